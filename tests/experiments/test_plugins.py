@@ -2,20 +2,23 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 import time
 
 import numpy as np
 import pytest
 
 import blockfit
-from blockfit import Blockmodel
+from blockfit import Blockmodel, InputError
 from blockfit.core.problem import Problem
 from blockfit.experiments import Study, planted, run, summarize
+from blockfit.experiments.attempts import Task, perform
 from blockfit.experiments.plugins import Infeasible, read_answer
 
 GROUP = {"shape": "6x8", "k": "2,2", "noise": 0.3, "missing": 0.1}
 ALTERNATE = """#!/bin/sh
 echo "some chatter"
+echo "lower_bound 0.25"
 awk -F, -v k="$2" '{ printf "%d ", NR % k + 1; n = NF }
     END { print ""; for (j = 1; j <= n; j++) printf "%d,", j % k + 1 }' "$1"
 """
@@ -37,6 +40,10 @@ def results(tmp_path_factory):
             rows[:] = 1
         elif does == "boasts":
             return {"rows": rows, "columns": columns, "criterion": 0, "lower_bound": 1e6}
+        elif does in ("rounds up", "rounds down"):
+            best = blockfit.fit(array, model, "exact", jobs=1)
+            bound = best.criterion + (1e-12 if does == "rounds up" else -1e-12)
+            return {"rows": best.rows, "columns": best.columns, "lower_bound": bound}
         elif does == "fits":
             return blockfit.fit(array, model, "search", seed=seed, jobs=1)
         print("chatter")
@@ -47,6 +54,7 @@ def results(tmp_path_factory):
     (folder / "alternate").write_text(ALTERNATE)
     (folder / "alternate").chmod(0o755)
     kinds = ["dies", "hangs", "raises", "exits", "empties", "boasts", "fits", "alternates"]
+    kinds += ["rounds up", "rounds down"]
     methods = {does: {"function": plug_in, "options": {"does": does}} for does in kinds}
     methods["hangs"] |= {"time_limit": 0.1, "kill_after": 0.3}
     methods["script"] = {"command": "./alternate {data} {k_rows}"}
@@ -61,7 +69,7 @@ def results(tmp_path_factory):
     [
         ("dies", "crashed", "the process died"),
         ("hangs", "overran", "0.3 s"),
-        ("raises", "crashed", "ValueError: =no luck"),
+        ("raises", "crashed", "ValueError: =no luck ("),
         ("exits", "crashed", "SystemExit"),
         ("empties", "infeasible", "a row cluster is empty"),
         ("fails", "crashed", "exit status 4: broken"),
@@ -85,6 +93,34 @@ def test_a_claimed_bound_is_not_believed(results):
     row = results[0].loc["boasts"]
     assert row["status"] == "false bound" and row["lower_bound"] == row["optimum"] < 1e6
     assert "false bound" in str(summarize(results[1]))
+
+
+def test_a_bound_may_have_rounding_error_or_come_from_a_command(results):
+    assert set(results[0].loc[["rounds up", "rounds down"], "status"]) == {"optimal"}
+    assert results[0].loc["script", "method_bound"] == 0.25
+
+
+def test_a_full_scratch_disk_is_no_methods_failure(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    study = Study(GROUP, {"mine": {"command": "true"}})
+    with pytest.raises(InputError, match="Cannot write"):
+        perform(Task(study.instances()[0], study.methods[0]))
+
+
+def test_a_commands_own_log_does_not_block_resuming(tmp_path):
+    (tmp_path / "logs.sh").write_text('echo ran >> "$1"; echo 1 2 1 2 1 2; echo 1 2 1 2 1 2 1 2')
+    methods = {"mine": {"command": "sh logs.sh run.log"}}
+
+    def sitting(replicates):
+        study = Study(GROUP, methods, replicates=replicates, folder=tmp_path)
+        return run(study, tmp_path / "out", jobs=1)
+
+    for replicates in (1, 2, 2):
+        assert sitting(replicates)["criterion"].count() == replicates
+    assert (tmp_path / "run.log").read_text() == "ran\nran\n"
+    (tmp_path / "logs.sh").write_text("echo mended")
+    with pytest.raises(InputError, match=r"mine has changed in logs\.sh"):
+        sitting(2)
 
 
 def test_an_interrupted_run_stops_the_study_and_is_not_recorded(tmp_path):

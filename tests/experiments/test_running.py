@@ -182,6 +182,29 @@ def test_changed_data_are_refused_and_an_unproved_instance_is_kept(tmp_path):
         run(study, tmp_path / "out")
 
 
+def test_a_change_in_any_part_of_a_file_is_refused(tmp_path):
+    text = "from,to,sign,year\na,x,{},1\nb,y,-1,1\na,x,1,2\nb,y,-1,2\n"
+    groups = [{"data": "ties.csv", "k": "1,1", "read": {"where": f"year={n}"}} for n in (1, 2)]
+    study = Study(groups, ["search"], folder=tmp_path)
+    (tmp_path / "ties.csv").write_text(text.format(1))
+    run(study, tmp_path / "out", jobs=1)
+    (tmp_path / "ties.csv").write_text(text.format(-1))
+    with pytest.raises(InputError, match=r"year=1.* has changed"):
+        run(study, tmp_path / "out")
+
+
+def test_an_overrun_proof_costs_no_other_measure_and_can_be_redone(tmp_path):
+    group = {"shape": "30x40", "k": "4,4", "image": "free", "noise": 0.4}
+    methods = {"relocation": {"restarts": 1}, "search": {"to_optimum": True}}
+    study = Study(group, methods, proof={"effort": 100, "kill_after": 0.01})
+    before = run(study, tmp_path, jobs=1)
+    assert before["note"].str.contains("overran").all()
+    assert before[["ari_planted", "checksum", "rows"]].notna().all(axis=None)
+    after = run(Study(group, methods, proof={"effort": 0.01}), tmp_path, jobs=1, redo=["proof"])
+    assert after["seconds"][0] == before["seconds"][0]
+    assert after["stopped"][1] == "target" != before["stopped"][1]
+
+
 def test_a_users_own_results_file_is_not_overwritten(tmp_path):
     (tmp_path / "results.csv").write_text("mine")
     with pytest.raises(InputError, match="no study here wrote"):

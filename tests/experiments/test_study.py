@@ -88,3 +88,17 @@ def test_a_mistake_gets_one_message_before_any_work(text, message, tmp_path, cap
     error = capsys.readouterr().err
     assert message in error and error.count("\n") == 1
     assert not (tmp_path / "o").exists()
+
+
+@pytest.mark.parametrize(
+    ("group", "method", "message"),
+    [
+        ({}, {"cold_start": True}, "no setting 'cold_start'"),
+        ({}, {"method": "exact", "solver_options": {}}, "no setting 'solver_options'"),
+        ({}, {"restarts": True}, "whole number"),
+        ({"symmetric": "false"}, {}, "true or false"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused_before_any_run(group, method, message):
+    with pytest.raises(InputError, match=message):
+        Study({"shape": 6, "k": 2} | group, {"search": method})

@@ -9,6 +9,7 @@ import blockfit
 from blockfit import InputError
 from blockfit.cli import main
 from blockfit.experiments import Study, benchmark_set, markup, measures, run, summarize, tables
+from blockfit.experiments.attempts import Task
 from blockfit.experiments.benchmark import bundled_sets
 from blockfit.experiments.results import check_proofs
 
@@ -49,6 +50,33 @@ def test_restarts_and_profiles_from_known_runs():
     rows = measures.marked(rows.assign(optimum=5, kind="heuristic", family=rows["method"]))
     assert measures.restarts_needed(rows)["needed"].tolist() == [44, 1, 7, np.inf]
     assert measures.performance_ratios(rows).to_numpy().round(9).tolist() == [[10, 1], [1, np.inf]]
+
+
+def test_a_solver_that_fails_at_once_is_not_the_fastest():
+    rows = pd.DataFrame(
+        [("good", "optimal", 5, 1.0), ("slow", "feasible", 5, 4.0), ("bad", "crashed", None, 0.0)],
+        columns=["method", "status", "criterion", "seconds"],
+    ).assign(instance="a", kind="exact", optimum=5, best_known=5, method_bound=5)
+    (table,) = tables.solvers(measures.marked(rows))
+    assert table.cells["times the fastest"].tolist() == ["1.0", "4.0", "4.0"]
+
+
+def test_only_heuristics_count_restarts(folder):
+    counted = pd.read_csv(folder / "results.csv").dropna(subset="runs")
+    assert set(counted["family"]) == {"relocation"}
+
+
+def test_two_studies_are_not_pooled_as_one(folder):
+    with pytest.raises(InputError, match="twice"):
+        summarize(pd.concat([pd.read_csv(folder / "results.csv")] * 2))
+
+
+def test_the_seed_varies_the_runs_on_a_benchmark_set():
+    studies = [Study({"benchmark": "one-mode"}, seed=seed) for seed in (1, 2)]
+    first, second = (Task(study.instances()[0], study.methods[0]) for study in studies)
+    assert first.seed != second.seed and first.instance.seed == second.instance.seed
+    with pytest.raises(InputError, match="would change nothing"):
+        Study({"benchmark": "one-mode"}, replicates=5)
 
 
 def test_unproved_instances_are_reported_apart(folder):
@@ -118,6 +146,10 @@ def test_a_packed_set_is_exported_and_reused_without_proofs(folder, tmp_path):
     packed.write_text(json.dumps(cell))
     with pytest.raises(InputError, match="checksum differs"):
         benchmark_set(packed)[0].build()
+    cell["instances"].reverse()
+    packed.write_text(json.dumps(cell))
+    assert main([*export[:-1], str(tmp_path / "part")]) == 2
+    assert not list((tmp_path / "part").iterdir())
 
 
 @pytest.mark.parametrize("name", bundled_sets())

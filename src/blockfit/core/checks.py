@@ -10,7 +10,7 @@ MAX_UNITS = 10_000  # for methods that hold a number for every pair
 
 
 def whole(value: Any, name: str, least: int, most: float = math.inf) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
+    if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
         span = f"from {least} up" if most == math.inf else f"from {least} to {most}"
         raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
     return int(value)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from blockfit.core.compiled import clock, off_the_clock
@@ -13,8 +15,8 @@ from blockfit.core.fit import Fit
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.experiments import plugins
-from blockfit.experiments.instances import Instance, cell_checksum
-from blockfit.experiments.methods import FIT_OPTIONS, Method
+from blockfit.experiments.instances import Built, Instance, cell_checksum
+from blockfit.experiments.methods import FIT_OPTIONS, HEURISTICS, Method
 from blockfit.experiments.settings import seed_from
 
 # JSON values: `status`, and whatever else was learnt.
@@ -36,7 +38,9 @@ class Task:
     @property
     def seed(self) -> int:
         """The same for every method, so that 10 restarts are the first 10 of 100."""
-        return seed_from(self.instance.seed, self.is_proof)
+        instance = self.instance
+        more = [] if instance.study_seed is None else [instance.study_seed]
+        return seed_from(instance.seed, self.is_proof, *more)
 
     @property
     def kill_after(self) -> float:
@@ -46,26 +50,40 @@ class Task:
 
 def perform(task: Task) -> Record:
     with off_the_clock():
-        problem, truth = task.instance.build()
+        built = task.instance.build()
     if not task.is_proof:
-        return _guarded(_attempt, task, problem)
-    record: Record = {"checksum": cell_checksum(problem.network), "shape": problem.network.shape}
-    record |= {"planted": truth and _listed(truth), "one_mode": problem.one_mode}
+        return _guarded(_attempt, task, built.problem)
     if (optimum := task.instance.optimum) is not None:
-        return record | {"status": "optimal", "criterion": optimum, "bound": optimum}
-    return record | _guarded(_prove, task, problem)
+        return facts(built) | {"status": "optimal", "criterion": optimum, "bound": optimum}
+    return facts(built) | _guarded(_prove, task, built.problem)
+
+
+def facts(built: Built) -> Record:
+    """What the results say of the instance itself."""
+    problem, truth = built
+    return {
+        "checksum": cell_checksum(problem.network),
+        "shape": problem.network.shape,
+        "planted": truth and _listed(truth),
+        "one_mode": problem.one_mode,
+    }
 
 
 def _guarded(work: Callable[[Task, Problem], Record], task: Task, problem: Problem) -> Record:
     started = clock()
     try:
         return work(task, problem)
+    except plugins.Unwritable:
+        raise  # the machine's fault and not the method's, so no row is spent on it
     except plugins.Infeasible as error:
         status, note = "infeasible", str(error)
     except InputError as error:
         status, note = "no answer", str(error)
     except (Exception, SystemExit) as error:
         status, note = "crashed", f"{type(error).__name__}: {error}"
+        if "function" in task.method.settings:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            note = f"{note[:240]} ({Path(frame.filename).name}, line {frame.lineno})"
     return {"status": status, "note": note[:300], "seconds": clock() - started}
 
 
@@ -91,6 +109,8 @@ def _attempt(task: Task, problem: Problem) -> Record:
     partition, bound = plugins.read_answer(answer, problem)
     sized = problem.with_k(int(partition.rows.max()) + 1) if problem.free_k else problem
     criterion = float(evaluate(sized, partition).criterion)
+    if bound is not None and plugins.same_but_for_rounding(bound, criterion):
+        bound = criterion
     return {
         "status": "optimal" if bound == criterion else "feasible",
         "criterion": criterion,
@@ -131,14 +151,16 @@ def _fit(task: Task, problem: Problem, **more: Any) -> Fit:
 
 def _record(fit: Fit) -> Record:
     """`fit` has rescored the partition with the plain criterion."""
+    # The restarts of a search before a proof say nothing of the method's chance of success.
+    counts = fit.statistics if fit.method in HEURISTICS else {}
     return {
         "status": fit.status,
         "criterion": fit.criterion,
         "bound": fit.lower_bound,
         "seconds": fit.seconds,
         "stopped": fit.stopped,
-        "runs": fit.statistics.get("runs"),
-        "hits": fit.statistics.get("hits"),
+        "runs": counts.get("runs"),
+        "hits": counts.get("hits"),
         "partition": _listed(fit.partition),
     }
 

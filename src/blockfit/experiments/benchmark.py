@@ -5,20 +5,22 @@ A set is a file of JSON lines, one for each cell, whose `instances` lists
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from blockfit.core.checks import whole
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike, write_text
 from blockfit.data import write_table
 from blockfit.experiments.instances import Instance
 from blockfit.experiments.journal import Journal
 from blockfit.experiments.plugins import model_description, write_array
-from blockfit.experiments.results import read_results
-from blockfit.experiments.settings import plain_name, whole
+from blockfit.experiments.results import make_folder, read_results
+from blockfit.experiments.settings import plain_name
 from blockfit.experiments.sources import Sources
 
 BUNDLED = Path(__file__).with_name("sets")
@@ -79,18 +81,23 @@ def pack(folder: PathLike, path: PathLike) -> int:
     return len(results)
 
 
-def export(instances: Iterable[Instance], folder: PathLike) -> int:
-    """Write each array as NAME.csv, and index.csv with the models and optima."""
+def export(instances: Sequence[Instance], folder: PathLike) -> int:
+    """Write each array as NAME.csv, and index.csv with the models and optima; or else nothing."""
     folder = Path(folder)
+    if not instances:
+        raise InputError("None of this set's files was found: name their folder with --data.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is in use. Name a new or an empty folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     index: list[dict[str, Any]] = []
-    for instance in instances:
-        problem = instance.build().problem
-        write_array(problem.network, folder / f"{instance.name}.csv")
-        entry = {"file": f"{instance.name}.csv", "optimum": instance.optimum}
-        entry |= model_description(problem) | {"checksum": instance.checksum}
-        index.append(entry | {"settings": json.dumps(instance.settings)})
-    write_table(pd.DataFrame(index), folder / "index.csv")
+    with ExitStack() as undo:  # a part of a set would only block the next attempt
+        for instance in instances:
+            problem, path = instance.build().problem, folder / f"{instance.name}.csv"
+            undo.callback(path.unlink, missing_ok=True)
+            write_array(problem.network, path)
+            entry = {"file": path.name, "optimum": instance.optimum}
+            entry |= model_description(problem) | {"checksum": instance.checksum}
+            index.append(entry | {"settings": json.dumps(instance.settings)})
+        write_table(pd.DataFrame(index), folder / "index.csv")
+        undo.pop_all()
     return len(index)

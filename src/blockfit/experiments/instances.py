@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blockfit.core.blockmodel import Blockmodel, k_text
+from blockfit.core.checks import whole
 from blockfit.core.errors import InputError
 from blockfit.core.network import Network
 from blockfit.core.partition import Partition
@@ -24,8 +25,8 @@ from blockfit.experiments.settings import (
     crossed,
     positive,
     seed_from,
+    switch,
     table,
-    whole,
 )
 
 PLANTING = ("noise", "density", "sign_balance", "skew", "missing", "symmetric")
@@ -50,6 +51,7 @@ class Instance:
     cell: names the combination of levels; its instances differ only in their seeds.
     source: the real data, where the array is not planted.
     checksum, optimum: known for the instances of a benchmark set.
+    study_seed: varies the runs on such an instance, whose own seed is fixed.
     """
 
     group: str
@@ -60,6 +62,7 @@ class Instance:
     source: Network | None = None
     checksum: str | None = None
     optimum: float | None = None
+    study_seed: int | None = None
 
     @property
     def name(self) -> str:
@@ -80,10 +83,10 @@ class Instance:
     def network(self) -> Network:
         return self.build().problem.network
 
-    def renamed(self, prefix: str) -> Instance:
+    def borrowed(self, prefix: str, study_seed: int) -> Instance:
         """The instance as part of another study, whose own names it must not take."""
         group, cell = f"{prefix}-{self.group}", f"{prefix}-{self.cell}"
-        return dataclasses.replace(self, group=group, cell=cell)
+        return dataclasses.replace(self, group=group, cell=cell, study_seed=study_seed)
 
     def build(self) -> Built:
         settings, model, truth = self.settings, self.model, None
@@ -146,6 +149,8 @@ def _settled(cell: dict[str, Any], folder: Path) -> dict[str, Any]:
                 raise InputError(f'{key} must be a name, a file or text such as "P N; N P".')
             found = os.path.isfile(folder / value)  # noqa: PTH113  (Path.is_file raises on long text)
             cell[key] = Blockmodel(image=folder / value if found else value).to_dict()["image"]
+        elif key == "symmetric":
+            switch(value, key)
         elif key in (*PLANTING[:-1], "alpha") and type(value) is int:
             cell[key] = float(value)
     if not real and "k" not in cell and "planted_k" not in cell:

@@ -58,7 +58,12 @@ class Journal:
         for name in redo:
             if not any(name in (method, method.split("/")[0]) for method in known):
                 raise InputError(f"--redo {name}: the study has no such method.")
-        dropped = [name for name in before["methods"] if {name, name.split("/")[0]} & set(redo)]
+        dropped = [
+            name
+            for name, definition in before["methods"].items()
+            if {name, name.split("/")[0]} & set(redo)
+            or ("proof" in redo and definition.get("to_optimum"))  # aimed at the old proof's value
+        ]
         for name in dropped:
             del before["methods"][name]
         if "proof" in redo:
@@ -73,7 +78,7 @@ class Journal:
         for name in dropped:
             prefix = f"{name}\t"
             self.database.execute("DELETE FROM entries WHERE instr(key, ?) = 1", [prefix])
-        self.put("design", design)
+        self.put("design", {**design, "methods": design["methods"] | before["methods"]})
         self.database.execute("COMMIT")
 
     def _plain(self, error: sqlite3.Error) -> InputError:
@@ -95,7 +100,18 @@ def _forbidden_change(before: Mapping[str, Any], now: Mapping[str, Any]) -> str 
         if checksum != now["data"].get(name):
             return f"{name} has changed" if name in now["data"] else f"{name} needs --data again"
     for name, definition in before["methods"].items():
-        if definition != now["methods"].get(name):
-            what = "has changed" if name in now["methods"] else "is gone"
+        if what := _method_change(definition, now["methods"].get(name)):
             return f"the method {name} {what} (--redo '{name}' discards its rows)"
+    return None
+
+
+def _method_change(before: dict[str, Any], now: dict[str, Any] | None) -> str | None:
+    if now is None:
+        return "is gone"
+    if before | {"code": None} != now | {"code": None}:
+        return "has changed"
+    # A file that was not there at the start is the command's own output, such as a log.
+    for file, checksum in before.get("code", {}).items():
+        if checksum != now["code"].get(file):
+            return f"has changed in {file}"
     return None

@@ -73,5 +73,11 @@ def performance_ratios(rows: pd.DataFrame) -> pd.DataFrame:
     return times.div(times.min(axis=1), axis=0).fillna(np.inf)
 
 
+def charged_seconds(rows: pd.DataFrame) -> pd.Series:
+    """A failed run takes as long as the instance's slowest, or failing early would look fast."""
+    slowest = rows.groupby("instance")["seconds"].transform("max")
+    return rows["seconds"].mask(rows["failed"], slowest)
+
+
 def shifted_geometric_mean(seconds: pd.Series) -> float:
     return float(np.exp(np.log(seconds + SHIFT_SECONDS).mean()) - SHIFT_SECONDS)

@@ -15,18 +15,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from blockfit.core.checks import whole
 from blockfit.core.errors import InputError
-from blockfit.experiments.settings import as_json, crossed, plain_name, positive, table, whole
+from blockfit.experiments.settings import as_json, crossed, plain_name, positive, switch, table
 
 log = logging.getLogger("blockfit")
 
 PROOF = "(proof)"  # no method can have this name
 EXACT = ("exact", "mip", "cpsat", "toulbar2")
-BUILT_IN = ("search", "relocation", "indirect", "auto", *EXACT)
+HEURISTICS = ("search", "relocation")
+BUILT_IN = (*HEURISTICS, "indirect", "auto", *EXACT)
 BUDGETS = ("restarts", "effort", "time_limit")
 FIT_OPTIONS = (*BUDGETS, "jobs", "cold_start", "solver_options")
+_FITTING = ("method", *BUDGETS, "jobs", "to_optimum", "kill_after")
 _KEYS = {
-    "method": ("method", *FIT_OPTIONS, "to_optimum", "kill_after"),
+    **dict.fromkeys(HEURISTICS, _FITTING),
+    **dict.fromkeys(("auto", "exact"), (*_FITTING, "cold_start")),
+    **dict.fromkeys(("mip", "cpsat"), (*_FITTING, "cold_start", "solver_options")),
     "indirect": ("method", "kill_after"),
     "toulbar2": ("method", "time_limit", "cold_start", "kill_after"),
     "function": ("function", "time_limit", "options", "exact", "kill_after"),
@@ -76,16 +81,15 @@ def methods_of(family: str, given: Any, folder: Path) -> list[Method]:
         raise InputError(f"give {kinds[0]} or {kinds[1]}, but not both.")
     kind = kinds[0] if kinds else "method"
     if kind == "method":
-        method = settings.setdefault("method", family)
-        if method not in BUILT_IN:
+        kind = settings.setdefault("method", family)
+        if kind not in BUILT_IN:
             raise InputError(
                 f"give a function, a command, or a method from {', '.join(BUILT_IN)}; "
-                f"there is no method {method!r}."
+                f"there is no method {kind!r}."
             )
-        kind = method if method in _KEYS else kind
     table(settings, _KEYS[kind])
     if kind == "toulbar2" and importlib.util.find_spec("pytoulbar2") is None:
-        log.info("Leaving out %s: pytoulbar2 is not installed.", family)
+        log.warning("Leaving out %s: pytoulbar2 is not installed.", family)
         return []
     plug_in = _plug_in(settings, folder)
     varied = [key for key in BUDGETS if isinstance(settings.get(key), list | range)]
@@ -115,8 +119,8 @@ def _check_values(settings: Mapping[str, Any]) -> None:
             positive(value, key)
         elif key in ("options", "solver_options"):
             table(value)
-        elif key in ("cold_start", "to_optimum", "exact") and not isinstance(value, bool):
-            raise InputError(f"{key} must be true or false, not {value!r}.")
+        elif key in ("cold_start", "to_optimum", "exact"):
+            switch(value, key)
 
 
 def _plug_in(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -130,19 +134,21 @@ def _plug_in(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
         except (OSError, TypeError):
             code = ""
         name = getattr(function, "__qualname__", type(function).__qualname__)
-        return {"function": name, "code": _checksum(code.encode())}
+        return {"function": name, "code": {name: _checksum(code.encode())}}
     if "function" in settings:
-        files = [_module_file(function, folder)]
+        module = _module_file(function, folder)
+        files = {module.name: module}
     elif "command" in settings:
         settings["command"] = words = _words(settings["command"])
         if not (shutil.which(folder / words[0]) or shutil.which(words[0])):
             raise InputError(f"{words[0]} is not an executable in {folder} or on the PATH.")
         # Files named by absolute path, such as an interpreter, are the machine's, not the study's.
-        files = [folder / word for word in words if len(word) < 200]
-        files = [file for file in files if file.is_relative_to(folder)]
+        files = {word: folder / word for word in words if len(word) < 200}
+        files = {word: file for word, file in files.items() if file.is_relative_to(folder)}
     else:
         return {}
-    return {"code": _checksum(b"".join(file.read_bytes() for file in files if file.is_file()))}
+    present = {name: file for name, file in files.items() if file.is_file()}
+    return {"code": {name: _checksum(file.read_bytes()) for name, file in present.items()}}
 
 
 def _module_file(function: Any, folder: Path) -> Path:

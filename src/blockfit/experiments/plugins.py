@@ -1,12 +1,14 @@
 """Calling a user's method, and reading its answer without trusting it."""
 
 import json
+import math
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,15 +16,21 @@ from typing import Any
 import numpy as np
 
 from blockfit.core.compiled import off_the_clock
+from blockfit.core.errors import InputError
 from blockfit.core.image import image_text
 from blockfit.core.network import Network
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
+from blockfit.data.table_writers import number_texts
 from blockfit.experiments.methods import Method
 
 
 class Infeasible(Exception):
     """The answer is not a partition that the model allows."""
+
+
+class Unwritable(InputError):
+    """A file for a program cannot be written, as on a full disk."""
 
 
 def call_function(method: Method, problem: Problem, seed: int) -> Any:
@@ -44,14 +52,19 @@ def _imported(function: Any, folder: Path) -> Callable[..., Any]:
 
 
 def call_command(method: Method, problem: Problem, seed: int) -> Any:
-    """The answer is the last line of output for one-mode data, and the last two otherwise."""
+    """The answer is the last line of output for one-mode data, and the last two otherwise.
+
+    A line `lower_bound VALUE` may stand anywhere; the last one counts.
+    """
     words = list(method.settings["command"])
     words[0] = shutil.which(str(method.folder / words[0])) or words[0]
-    with tempfile.TemporaryDirectory() as scratch:
+    with _writing(tempfile.gettempdir()):
+        folder = tempfile.TemporaryDirectory()
+    with folder as scratch:
         data, model = Path(scratch, "data.csv"), Path(scratch, "model.json")
         fields = model_description(problem)
         fields |= {"seed": seed, "time_limit": method.settings.get("time_limit", 0)}
-        with off_the_clock():
+        with off_the_clock(), _writing(model):
             write_array(problem.network, data)
             model.write_text(json.dumps(fields | {"model": problem.model.to_dict()}), "utf-8")
         fields |= {"data": data, "model": model}
@@ -65,8 +78,19 @@ def call_command(method: Method, problem: Problem, seed: int) -> Any:
     if done.returncode:
         last_words = done.stderr.strip().splitlines()[-1:]
         raise RuntimeError(": ".join([f"exit status {done.returncode}", *last_words]))
-    lines = [re.findall(r"[^\s,;]+", line) for line in done.stdout.splitlines() if line.strip()]
-    return lines[-1] if problem.one_mode and lines else lines[-2:]
+    lines = [re.findall(r"[^\s,;:=]+", line) for line in done.stdout.splitlines() if line.strip()]
+    bounds = [line[-1] for line in lines if line[:1] == ["lower_bound"]]
+    lines = [[], [], *(line for line in lines if line[:1] != ["lower_bound"])]
+    rows, columns = (lines[-1], None) if problem.one_mode else lines[-2:]
+    return {"rows": rows, "columns": columns, "lower_bound": bounds[-1] if bounds else None}
+
+
+@contextmanager
+def _writing(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unwritable(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def model_description(problem: Problem) -> dict[str, Any]:
@@ -85,10 +109,9 @@ def model_description(problem: Problem) -> dict[str, Any]:
 
 def write_array(network: Network, path: Path) -> None:
     """Numbers and commas, without labels; a missing cell is NaN."""
-    with path.open("w", encoding="ascii") as file:
-        for row in network.dense().tolist():
-            cells = (repr(cell).removesuffix(".0").replace("nan", "NaN") for cell in row)
-            file.write(",".join(cells) + "\n")
+    with _writing(path), path.open("w", encoding="ascii") as file:
+        for row in number_texts(network.dense(), missing="NaN"):
+            file.write(",".join(row) + "\n")
 
 
 def read_answer(answer: Any, problem: Problem) -> tuple[Partition, float | None]:
@@ -101,9 +124,12 @@ def read_answer(answer: Any, problem: Problem) -> tuple[Partition, float | None]
     try:
         is_pair = len(answer) == 2 and np.ndim(answer[0]) == 1
         rows, columns = answer if is_pair else (answer, None)
-        bound = None if bound is None or np.isnan(float(bound)) else float(bound)
     except (TypeError, ValueError, KeyError) as error:
         raise Infeasible(f"the answer is not a partition: {answer!r:.80}") from error
+    try:
+        bound = None if bound is None or math.isnan(float(bound)) else max(float(bound), 0.0)
+    except (TypeError, ValueError) as error:
+        raise Infeasible(f"the lower bound is not a number: {bound!r:.80}") from error
     if columns is None and not problem.one_mode:
         raise Infeasible("two-mode data need a partition of the rows and one of the columns")
     partition = Partition(
@@ -112,6 +138,11 @@ def read_answer(answer: Any, problem: Problem) -> tuple[Partition, float | None]
     if reason := problem.broken_by(partition):
         raise Infeasible(reason)
     return partition, bound
+
+
+def same_but_for_rounding(bound: float, criterion: float) -> bool:
+    """Solvers that work in floating point report 12.5 as 12.499999999998 or 12.500000000001."""
+    return math.isclose(bound, criterion, rel_tol=1e-9, abs_tol=0 if criterion else 1e-9)
 
 
 def _clusters(given: Any, problem: Problem, mode: int) -> np.ndarray:

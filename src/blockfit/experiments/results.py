@@ -12,9 +12,10 @@ import pandas as pd
 
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike
-from blockfit.experiments.attempts import Record, Task
+from blockfit.experiments.attempts import Record, Task, facts
 from blockfit.experiments.instances import FACTORS, Instance
-from blockfit.experiments.journal import Journal
+from blockfit.experiments.journal import FILE, Journal
+from blockfit.experiments.plugins import same_but_for_rounding
 
 if TYPE_CHECKING:
     from blockfit.experiments.study import Study
@@ -49,6 +50,8 @@ def _rows(study: Study, instance: Instance, journal: Journal) -> Iterator[dict[s
     proof = journal.get(Task(instance, study.proof, is_proof=True).key)
     if proof is None:
         return
+    if "checksum" not in proof:  # its process died or overran
+        proof |= facts(instance.build())
     tasks = [Task(instance, method) for method in study.methods]
     runs = [(task, record) for task in tasks if (record := journal.get(task.key))]
     # Every criterion has been rescored, but only our own solvers' bounds are believed.
@@ -74,9 +77,9 @@ def _rows(study: Study, instance: Instance, journal: Journal) -> Iterator[dict[s
         "cell": instance.cell,
         "replicate": instance.replicate,
         "instance_seed": instance.seed,
-        "checksum": proof.get("checksum"),
+        "checksum": proof["checksum"],
     }
-    shared["rows"], shared["columns"] = proof.get("shape", (None, None))
+    shared["rows"], shared["columns"] = proof["shape"]
     for task, record in runs:
         row: Record = {name: record.get(name) for name in ("status", "seconds", "stopped", "note")}
         row |= shared
@@ -87,7 +90,8 @@ def _rows(study: Study, instance: Instance, journal: Journal) -> Iterator[dict[s
             row |= _gaps(record["criterion"], optimum, bound)
             row |= _agreement(record, proof, optima, optimum)
             row["method_bound"] = record["bound"]
-            if (record["bound"] or 0) > row["best_known"]:
+            claimed, known = record["bound"] or 0, row["best_known"]
+            if claimed > known and not same_but_for_rounding(claimed, known):
                 row["status"] = "false bound"
         if "criterion" not in proof and not row["note"]:
             row["note"] = f"the proof gave no result ({proof['status']}: {proof['note']})"
@@ -104,11 +108,11 @@ def _agreement(record: Record, proof: Record, optima: list, optimum: float | Non
     from blockfit.analysis.agreement import adjusted_rand
 
     def by_mode(other: list[list[int]]) -> list[float]:
-        modes = range(1 if proof.get("one_mode") else 2)
+        modes = range(1 if proof["one_mode"] else 2)
         return [adjusted_rand(np.array(record["partition"][m]), np.array(other[m])) for m in modes]
 
     found = {}
-    if proof.get("planted"):
+    if proof["planted"]:
         each = by_mode(proof["planted"])
         found = {"ari_planted_rows": each[0], "ari_planted_columns": each[-1]}
         found["ari_planted"] = sum(each) / len(each)
@@ -129,8 +133,20 @@ def check_proofs(table: pd.DataFrame) -> None:
         )
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+
+
 def read_results(folder: PathLike) -> pd.DataFrame:
     path = Path(folder) / RESULTS
+    if not path.exists() and path.with_name(FILE).exists():
+        raise InputError(
+            f"The study in {folder} is still running, or was killed. It writes {RESULTS} when it "
+            "ends or gets Ctrl-C; run it again to resume."
+        )
     try:
         table = pd.read_csv(
             path,

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from blockfit.core.checks import whole
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike, write_text
 from blockfit.data import write_table
@@ -20,7 +21,6 @@ from blockfit.experiments.attempts import Task
 from blockfit.experiments.instances import Instance
 from blockfit.experiments.journal import Journal
 from blockfit.experiments.sandbox import Stopped
-from blockfit.experiments.settings import whole
 from blockfit.experiments.study import Study
 
 log = logging.getLogger("blockfit")
@@ -78,10 +78,7 @@ def _claimed(folder: Path) -> Path:
     taken = [name for name in results.OUTPUTS if (folder / name).exists()]
     if taken and not (folder / journals.FILE).exists():
         raise InputError(f"{folder} holds a {taken[0]} that no study here wrote. Name another.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    results.make_folder(folder)
     return folder
 
 

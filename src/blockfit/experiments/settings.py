@@ -8,9 +8,10 @@ import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
+from blockfit.core.checks import whole
 from blockfit.core.errors import InputError
 
 MAX_ROWS = 2_000_000
@@ -36,10 +37,10 @@ def table(value: Any, keys: Collection[str] | None = None) -> dict[str, Any]:
     return dict(value)
 
 
-def whole(value: Any, name: str, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
-    return int(value)
+def switch(value: Any, name: str) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+    return value
 
 
 def positive(value: Any, name: str) -> float:

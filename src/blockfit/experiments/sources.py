@@ -17,6 +17,12 @@ from blockfit.experiments.instances import Instance
 log = logging.getLogger("blockfit")
 
 
+def source_name(settings: Mapping[str, Any]) -> str:
+    """One file may be read in several ways, as when each sheet is an array."""
+    options = settings.get("read")
+    return f"{settings['data']} {json.dumps(options)}" if options else settings["data"]
+
+
 class Sources:
     """Reads each file once, from the data folder if one is named and else beside the study."""
 
@@ -38,7 +44,7 @@ class Sources:
                 kept.append(dataclasses.replace(instance, source=self._read(instance.settings)))
         if absent:
             files = ", ".join(dict.fromkeys(absent))
-            log.info("Leaving out %d instances: no --data folder has %s.", len(absent), files)
+            log.warning("Leaving out %d instances: no --data folder has %s.", len(absent), files)
         return kept
 
     def _find(self, name: str) -> str | Path | None:
@@ -48,7 +54,7 @@ class Sources:
 
     def _read(self, settings: Mapping[str, Any]) -> Network:
         name, options = settings["data"], settings.get("read", {})
-        key = json.dumps([name, options])
+        key = source_name(settings)
         if key not in self.networks:
             if (path := self._find(name)) is None:
                 missed = f"there is no file {self.folder / name}. " if self.folder else ""

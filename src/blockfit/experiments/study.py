@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from blockfit.core.checks import whole
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike
 from blockfit.experiments import benchmark
@@ -21,8 +22,8 @@ from blockfit.experiments.instances import (
     instance_seed,
 )
 from blockfit.experiments.methods import Method, methods_of, proof_of
-from blockfit.experiments.settings import MAX_ROWS, as_json, plain_name, table, whole, within
-from blockfit.experiments.sources import Sources
+from blockfit.experiments.settings import MAX_ROWS, as_json, plain_name, switch, table, within
+from blockfit.experiments.sources import Sources, source_name
 
 BUNDLED = Path(__file__).with_name("studies")
 _KEYS = ("instances", "methods", "title", "replicates", "seed", "proof", "jobs", "tables")
@@ -71,10 +72,15 @@ class Study:
         given = [instances] if isinstance(instances, Mapping) else instances
         if not isinstance(given, list | tuple) or not given:
             raise InputError("A study needs at least one [[instances]] table.")
-        self.groups = []
+        self.groups, replicates = [], whole(replicates, "replicates", 1)
         for number, group in enumerate(given, 1):
             with within(f"[[instances]] number {number}"):
-                self.groups.append(self._group(group, number, whole(replicates, "replicates", 1)))
+                self.groups.append(self._group(group, number, replicates))
+        if replicates > 1 and all(group.keys() & {"replicates", "benchmark"} for group in given):
+            raise InputError(
+                f"replicates = {replicates} would change nothing: every [[instances]] table has "
+                "its own number, or is a benchmark set. Another seed gives new runs on a set."
+            )
         names = [group.name for group in self.groups]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"Two [[instances]] tables are named {repeated[0]!r}.")
@@ -110,14 +116,14 @@ class Study:
 
     def design(self, instances: Sequence[Instance]) -> dict[str, Any]:
         """Everything that decides the results, for comparison with an earlier run."""
-        files = {str(each.settings["data"]): each.source for each in instances if each.source}
+        files = {source_name(each.settings): each.source for each in instances if each.source}
         return as_json(
             {
                 "blockfit version": version("blockfit"),
                 "seed": self.seed,
                 "proof": self.proof.definition,
                 "instances": {
-                    group.name: [*group.cells, *(each.checksum for each in group.known)]
+                    group.name: [*group.cells, *((x.checksum, x.optimum) for x in group.known)]
                     for group in self.groups
                 },
                 "replicates": {group.name: group.replicates for group in self.groups},
@@ -147,12 +153,12 @@ class Study:
             known = benchmark.stored(str(settings["benchmark"]), self.folder)
             return Group(name, 1, True, [], known)
         replicates = whole(settings.pop("replicates", replicates), "replicates", 1)
-        optional = bool(settings.pop("optional", False))
+        optional = switch(settings.pop("optional", False), "optional")
         return Group(name, replicates, optional, cells_of(settings, self.folder), [])
 
     def _expand(self, group: Group) -> Iterator[Instance]:
         for known in group.known:
-            yield known.renamed(group.name)
+            yield known.borrowed(group.name, self.seed)
         for number, cell in enumerate(group.cells, 1):
             for replicate in range(1, group.replicates + 1):
                 seed = instance_seed(self.seed, cell, replicate)

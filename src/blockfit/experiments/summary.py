@@ -11,7 +11,7 @@ import pandas as pd
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike, write_text
 from blockfit.experiments import markup, measures, tables
-from blockfit.experiments.results import read_about, read_results
+from blockfit.experiments.results import make_folder, read_about, read_results
 from blockfit.experiments.tables import Table
 
 if TYPE_CHECKING:
@@ -60,8 +60,9 @@ class Summary:
         from blockfit.plots.style import save_figure
 
         folder, links = Path(folder), []
+        make_folder(folder)
         for name, figure in self.figures().items():
-            (folder / "figures").mkdir(parents=True, exist_ok=True)
+            make_folder(folder / "figures")
             save_figure(figure, folder / "figures" / f"{name}.{figure_format}")
             links.append(f"\n![{name}](figures/{name}.{figure_format})\n")
         write_text(folder / "summary.md", self.to_markdown() + "".join(links))
@@ -88,4 +89,9 @@ def summarize(results: PathLike | pd.DataFrame) -> Summary:
         results, about = read_results(results), read_about(results)
     if results.empty:
         raise InputError("There are no results to summarize yet.")
+    if (twice := results.duplicated(["instance", "method"])).any():
+        raise InputError(
+            f"The results hold instance {results['instance'][twice].iloc[0]} twice for one method. "
+            "To pool studies, give each one's instances names of their own."
+        )
     return Summary(measures.marked(results.reset_index(drop=True)), about)

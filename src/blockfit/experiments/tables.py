@@ -93,6 +93,7 @@ def solvers(rows: pd.DataFrame) -> Iterator[Table]:
     exact = rows[rows["kind"] == "exact"]
     if exact.empty:
         return
+    exact = exact.assign(seconds=measures.charged_seconds(exact))
     means = _by_method(exact)["seconds"].agg(measures.shifted_geometric_mean)
     lines = []
     for method, runs in _by_method(exact):
@@ -110,6 +111,8 @@ def solvers(rows: pd.DataFrame) -> Iterator[Table]:
         )
     note = "Mean seconds are geometric, shifted by 1 ms. A run without a proof counts at the time "
     note += "it stopped, which flatters the slower solvers."
+    if exact["failed"].any():
+        note += " A failed run counts as the slowest on its instance."
     yield Table("Solvers", note, pd.DataFrame(lines))
 
 

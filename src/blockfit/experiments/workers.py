@@ -81,7 +81,9 @@ def cluster(scheduler: Any) -> Iterator[Workers]:
             except distributed.KilledWorker:
                 record = {"status": "crashed", "note": "every worker that took it died"}
             except (CancelledError, OSError) as error:
-                raise InputError("Lost the cluster. Run the same command to resume.") from error
+                raise InputError(
+                    "Lost the cluster. Finished work is kept for the next run."
+                ) from error
             yield keys.pop(future.key), record
             submit(1)
 

@@ -25,7 +25,13 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("--seed", type=int, metavar="N", help="in place of the study's, for fresh instances")
     add("--replicates", type=int, metavar="N", help="in place of the study's")
-    add("--redo", action="append", default=[], metavar="METHOD", help="discard this method's rows")
+    add(
+        "--redo",
+        action="append",
+        default=[],
+        metavar="METHOD",
+        help="discard this method's rows first, or with 'proof' the proofs",
+    )
 
     add = action("summarize", "write tables and figures from a study's results", summarize)
     add("folder", metavar="DIR", help="the folder that was given to run")
@@ -69,7 +75,8 @@ def run(args: argparse.Namespace) -> None:
                 progress=report,
             )
         except KeyboardInterrupt:
-            print("\nFinished work is kept. Run the same command to resume.", file=sys.stderr)
+            again = "the command without --redo" if args.redo else "the same command"
+            print(f"\nFinished work is kept. Run {again} to resume.", file=sys.stderr)
             raise
     print(experiments.summarize(args.out), end="")
     print(f"Wrote results.csv. For more: blockfit experiment summarize {args.out}", file=sys.stderr)
