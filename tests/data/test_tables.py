@@ -301,3 +301,8 @@ def test_examples(tmp_path):
         read("example:house")
     with pytest.raises(InputError, match="There is no file"):
         read(tmp_path / "none.csv")
+
+
+def test_a_column_of_counts_called_n_is_no_vote(tmp_path):
+    (tmp_path / "counts.csv").write_text("author,journal,n\nAl,X,1\nAl,Y,2\nBo,X,3\n")
+    assert read(tmp_path / "counts.csv").dense().tolist() == [[1, 2], [3, 0]]

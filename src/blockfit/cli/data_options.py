@@ -62,32 +62,26 @@ def read_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def read_data(source: str, args: argparse.Namespace, **defaults: Any) -> Network:
     """Read DATA, and tell the user how it was understood."""
-    from blockfit.data import describe, read
+    from blockfit.data import as_network, describe, read
 
     given = read_options(args)
-    network = read(source, **defaults | given)
+    # A command's own coding is for vote records, and must not refuse a file of numbers.
+    network = (read if "coding" in given else as_network)(source, **defaults | given)
     for line in describe(network):
         print(line, file=sys.stderr)
-    if "coding" in given:
-        _require_coding_applied(network.provenance, source, given["coding"])
     return network
-
-
-def _require_coding_applied(about: dict[str, Any], source: str, coding: str) -> None:
-    """In a table of numbers, abstentions and absences can no longer be told from other cells."""
-    if "coding" not in about:
-        print(f"--coding changes nothing: {source} marks no abstain or absent.", file=sys.stderr)
-    elif "made_from" in about and not about["coding"].startswith(coding.lower()):
-        raise InputError(
-            f"{source} is coded already, so --coding cannot change it. "
-            "Give --coding to `blockfit votes`, with the vote records."
-        )
 
 
 def add_writing_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("writing the array").add_argument
     add("--write-layout", choices=["wide", "long"], help="for tables (default: wide unless large)")
     add("--wnominate", action="store_true", help="write 1 yea, 6 nay, 9 neither, for R's rollcall")
+
+
+def refuse_writing_options(args: argparse.Namespace, needed: str) -> None:
+    """For a command that will write no array."""
+    if args.write_layout or args.wnominate:
+        raise InputError(f"--write-layout and --wnominate apply to an array, so give {needed}.")
 
 
 def write_data(network: Network, path: str, args: argparse.Namespace, **more: Any) -> None:

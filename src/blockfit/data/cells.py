@@ -175,8 +175,8 @@ def weights_in(
         return Weights(numbers[block], False, {})
     coding = parse_coding(options.coding, codes.scheme, voters)
     numbers[is_vote] = coding.weights()[votes[is_vote]]
-    depends_on_coding = (votes > Vote.NO).any()
-    return Weights(numbers[block], True, {"coding": str(coding)} if depends_on_coding else {})
+    worth_saying = options.coding is not None or (votes > Vote.NO).any()
+    return Weights(numbers[block], True, {"coding": str(coding)} if worth_saying else {})
 
 
 def _dash_is_doubtful(table: Table, votes: np.ndarray, numbers: np.ndarray, dashes: list) -> bool:

@@ -89,7 +89,7 @@ class Coding(NamedTuple):
         return np.array([np.nan, 1, -1, self.abstain, self.absent, np.nan, 1, -1])
 
     def __str__(self) -> str:
-        abstain, absent = ("missing" if math.isnan(x) else f"{x:g}" for x in self[1:])
+        abstain, absent = _shown(self.abstain), _shown(self.absent)
         return f"{self.name} (yes 1, no -1, abstain {abstain}, absent {absent}, non-member missing)"
 
 
@@ -157,6 +157,30 @@ def parse_coding(coding: Pairs | None, scheme: str | None, voters: Iterable[str]
     return Coding(
         "custom", changes.get("abstain", usual.abstain), changes.get("absent", usual.absent)
     )
+
+
+def require_coding(coding: Pairs, recorded: str | None, name: str) -> None:
+    """Among numbers, abstentions and absences can no longer be told from other cells."""
+    wanted = parse_coding(coding, None, ())
+    if recorded is None:
+        raise InputError(
+            f"{name} holds numbers and no votes, so --coding cannot change it. If they stand for "
+            "votes, say how, as in --codes 1=yes,-1=no,0=abstain."
+        )
+    if wanted.name == "custom":
+        stated = map(key_of, as_pairs(coding, "coding"))
+        is_met = all(f"{vote} {_shown(getattr(wanted, vote))}," in recorded for vote in stated)
+    else:
+        is_met = recorded.startswith(wanted.name)
+    if not is_met:
+        raise InputError(
+            f"{name} is coded already, as {recorded}, so --coding cannot change it. "
+            "Give --coding with the vote records."
+        )
+
+
+def _shown(weight: float) -> str:
+    return "missing" if math.isnan(weight) else f"{weight:g}"
 
 
 def weight_of(text: str, option: str) -> float:

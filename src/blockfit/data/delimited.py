@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -114,8 +115,7 @@ def _single_spaced(content: bytes) -> bytes:
 
 
 def _first_lines(content: bytes) -> list[str]:
-    found = re.finditer(rb"[^\n]+", content)
-    return [line[0].decode() for line, _ in zip(found, range(_SAMPLE_LINES), strict=False)]
+    return [line[0].decode() for line in islice(re.finditer(rb"[^\n]+", content), _SAMPLE_LINES)]
 
 
 def _fields(line: str, separator: str) -> list[str]:

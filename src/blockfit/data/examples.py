@@ -47,12 +47,13 @@ def find_example(source: str) -> Example:
     return example
 
 
-def southern_women() -> Network:
+def southern_women() -> pd.DataFrame:
     import networkx as nx
 
     graph = nx.davis_southern_women_graph()
     women, events = graph.graph["top"], graph.graph["bottom"]
-    return Network(nx.bipartite.biadjacency_matrix(graph, women, events).toarray(), women, events)
+    ties = nx.bipartite.biadjacency_matrix(graph, women, events).toarray()
+    return pd.DataFrame(ties, women, events)
 
 
 def described(network: Network, example: Example) -> Network:

@@ -60,6 +60,7 @@ class Source:
             options.refuse(["sheet"], self.name, "not a workbook")
         if self.format == "csv":
             return read_delimited(self.content, self.name, options.separator)
+        options.refuse(["separator"], self.name, "not delimited text")
         if self.format == "excel":
             return binary_tables.read_excel(self.content, self.name, options.sheet)
         if self.format == "parquet":

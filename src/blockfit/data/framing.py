@@ -126,6 +126,8 @@ def _check_fields(table: Table) -> None:
 
 def with_header_found(table: Table, classifier: Classifier, options: ReadOptions) -> Table:
     if table.header is not None:
+        if options.header is False:
+            raise InputError(f"--no-header does not apply to {table.name}, which has a header.")
         return table
     if table.width < 2:
         raise InputError(
@@ -152,6 +154,10 @@ def _starts_with_names(table: Table, classifier: Classifier) -> bool:
     values_below = classifier.are_values(body).any(axis=0) & (
         (classifier.kinds(body) == TEXT).mean(axis=0) < 0.5
     )
+    # Above a column without votes, n and y are names, as in the tables that R's count() makes.
+    is_letter = np.isin(table.text(first), ["n", "N", "y", "Y"])
+    is_name = is_letter & classifier.beyond_signs(body).any(axis=0)
+    kinds = np.where(is_name & (classifier.kinds(body) != WORD).all(axis=0), TEXT, kinds)
     if ((kinds == TEXT) & values_below).any():
         # A header, unless it is a row of data with a slip in it.
         seen = np.isin(first, body) & classifier.are_values(first)
@@ -223,13 +229,21 @@ def is_long(table: Table, classifier: Classifier, options: ReadOptions) -> bool:
         return options.layout == "long"
     if options.label_column is not None or options.attributes is not None:
         return False
-    stated = (options.from_column, options.to_column, options.value_column, options.repeats)
-    if options.undirected or any(x is not None for x in stated) or named_ends(table):
+    stated = (options.from_column, options.to_column, options.value_column)
+    if any(x is not None for x in stated) or named_ends(table):
         return True
-    if not 2 <= table.width <= 4 or (table.header and not table.header[0]):
+    if table.width < 2 or (table.header and not table.header[0]):
         return False
     ends = table.codes[:SAMPLE_ROWS, :2]
     kinds = classifier.kinds(ends)
+    # These options suggest a list, but must not turn a matrix's first values into labels.
+    suggested = options.undirected or options.repeats is not None
+    if suggested and (kinds[:, 1] == TEXT).any():
+        return True
+    if table.width > 4:
+        return False
+    if suggested and classifier.are_ids(ends) and classifier.beyond_signs(ends).any():
+        return True
     repeats = not _all_differ(table.codes[:, 0])
     if (kinds[:, 1] == TEXT).mean() > 0.5:
         linked = repeats or np.isin(ends[:, 0], ends[:, 1]).any()

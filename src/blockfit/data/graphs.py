@@ -14,7 +14,7 @@ from blockfit.core.network import Network
 from blockfit.data.cells import weights_in
 from blockfit.data.coding import AS_NUMBERS, parse_codes
 from blockfit.data.contents import parsing
-from blockfit.data.options import ReadOptions, listing, quoted
+from blockfit.data.options import ReadOptions, listing, means_none, quoted
 from blockfit.data.table import choose, from_frame
 from blockfit.data.ties import Listing, Ties, as_matrix, distinct_labels
 
@@ -143,7 +143,7 @@ def _weights(graph: Graph, options: ReadOptions) -> tuple[np.ndarray, bool]:
     if not len(ones):
         return ones, False
     if options.value_column is not None:
-        if str(options.value_column).lower() == "none":
+        if means_none(options.value_column):
             return ones, False
         at = choose(keys, options.value_column)
         if at is None:
@@ -154,6 +154,8 @@ def _weights(graph: Graph, options: ReadOptions) -> tuple[np.ndarray, bool]:
         return values(keys[at], None)
     found = {key.lower(): key for key in keys}
     key = next((found[name] for name in ("weight", "value", "vote") if name in found), None)
+    if key is None and "sign" not in found and options.codes != AS_NUMBERS:
+        options.refuse(["codes"], graph.name, "a graph without weights; see --value-column")
     weights, signed = (ones, False) if key is None else values(key, 1.0)
     if "sign" in found:
         signs = values(found["sign"], None)[0]

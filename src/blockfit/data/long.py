@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from blockfit.core.errors import InputError
 from blockfit.core.network import Network
 from blockfit.data.cells import TEXT, Classifier, Weights, plain_numbers, weights_in
-from blockfit.data.coding import WORDS, Vote, folded, key_of
+from blockfit.data.coding import AS_NUMBERS, WORDS, Vote, folded, key_of
 from blockfit.data.framing import SAMPLE_ROWS, SENDERS, TOTAL, VALUES, named_ends
 from blockfit.data.limits import MAX_UNITS, check_limit
-from blockfit.data.options import ReadOptions, listing, quoted
+from blockfit.data.options import WIDE_ONLY, ReadOptions, listing, means_none, quoted
 from blockfit.data.table import Table, simplified
 from blockfit.data.ties import Listing, Ties, as_matrix
 
@@ -22,7 +22,7 @@ _NOT_WEIGHTS = ("id", "date", "time", "timestamp", "year", "")
 
 
 def long_network(table: Table, classifier: Classifier, options: ReadOptions) -> Network:
-    options.refuse(["label_column", "attributes"], table.name, "a list of ties")
+    options.refuse(WIDE_ONLY, table.name, "a list of ties")
     start, end, two_mode = end_columns(table, options)
     table = without_total(table, start, end)
     sizes = _declared_sizes(table, classifier)
@@ -52,8 +52,6 @@ def long_network(table: Table, classifier: Classifier, options: ReadOptions) -> 
     ties = Ties(rows, columns, weights.values[:, 0], table.lines)
     if not two_mode:
         ties = ties.mirrored(options.undirected or _marked_undirected(table))
-    elif options.undirected:
-        table.notes.append("--undirected changes nothing in two-mode data.")
     names = Listing(table.name, row_labels, column_labels, table.row_word)
     matrix = as_matrix(ties, names, table.notes, repeats=options.repeats, unlisted=options.unlisted)
     if not two_mode and len(table) > 1 and _lists_pairs_once(ties, len(row_labels)):
@@ -173,7 +171,7 @@ def value_column(
     table: Table, classifier: Classifier, options: ReadOptions, ends: tuple[int, int]
 ) -> int | None:
     if options.value_column is not None:
-        absent = str(options.value_column).lower() in ("none", "false")
+        absent = means_none(options.value_column)
         return None if absent else table.column(options.value_column, "value_column")
     others = [at for at in range(table.width) if at not in ends]
     if table.header is None:
@@ -214,6 +212,8 @@ def _weights(
 ) -> Weights:
     column = value_column(table, classifier, options, ends)
     if column is None:
+        if options.codes != AS_NUMBERS:
+            options.refuse(["codes"], table.name, "a list without values")
         return Weights(np.ones((len(table), 1)), False, {})
     weights = weights_in(table, [column], options, voters)
     is_sign = table.header is not None and simplified(table.header[column]) == "sign"

@@ -24,10 +24,24 @@ CHOICES = {
     "paragraphs": ("include", "exclude", "only"),
     "paired": ("count", "absent"),
 }
+_SWITCHES = (
+    *("header", "two_mode", "undirected", "exact_labels", "verbatim", "transpose"),
+    *("important", "drop_unanimous", "president"),
+)
+
+
+class Refusing:
+    """For a dataclass of options with defaults."""
+
+    def refuse(self, names: Iterable[str], place: str, kind: str) -> None:
+        """An option that cannot apply is a mistake, never something to ignore."""
+        for name in names:
+            if getattr(self, name) != getattr(type(self), name):
+                raise InputError(f"{flag(name)} does not apply to {place}, which is {kind}.")
 
 
 @dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Refusing):
     """docs/data.md explains each. None leaves the choice to what the file holds."""
 
     file_format: str | None = None
@@ -54,24 +68,15 @@ class ReadOptions:
     transpose: bool = False
     votes: Mapping[str, Any] | None = None
 
-    def refuse(self, names: Iterable[str], place: str, kind: str) -> None:
-        """An option that cannot apply is a mistake, never something to ignore."""
-        for name in names:
-            if getattr(self, name) != getattr(ReadOptions, name):
-                raise InputError(f"{flag(name)} does not apply to {place}, which is {kind}.")
 
-
-LONG_ONLY = ("from_column", "to_column", "value_column", "undirected", "unlisted", "repeats")
-TABLE_ONLY: tuple[str, ...] = (
-    "sheet",
-    "separator",
-    "decimal",
-    "layout",
-    "header",
-    "label_column",
-    "attributes",
+LISTS_ONLY = ("undirected", "unlisted", "repeats")
+LONG_ONLY = ("from_column", "to_column", "value_column", *LISTS_ONLY)
+WIDE_ONLY = ("label_column", "attributes")
+FILE_ONLY = ("file_format", "sheet", "separator")
+TABLE_ONLY = (
+    *("sheet", "separator", "decimal", "layout", "header", *WIDE_ONLY),
+    *("from_column", "to_column", "where", "votes"),
 )
-TABLE_ONLY += ("from_column", "to_column", "where", "votes")
 
 
 def checked(kind: type[Options], given: Mapping[str, Any]) -> Options:
@@ -81,6 +86,8 @@ def checked(kind: type[Options], given: Mapping[str, Any]) -> Options:
             raise InputError(f"There is no option {name!r}. The options are {', '.join(known)}.")
         if name in CHOICES and value not in CHOICES[name]:
             raise InputError(f"{flag(name)} is one of {listing(CHOICES[name])}, not {value!r}.")
+        if name in _SWITCHES and value not in (True, False):  # the text "false" would be true
+            raise InputError(f"{name} is True or False, not {value!r}.")
     return kind(**given)
 
 
@@ -100,6 +107,10 @@ def plain(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def means_none(column: Column) -> bool:
+    return str(column).lower() in ("none", "false")
 
 
 def as_list(value: Any) -> list[str]:

@@ -17,11 +17,11 @@ from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike
 from blockfit.core.network import Network
 from blockfit.data import examples, graphs, sidecar
-from blockfit.data.coding import AS_NUMBERS
+from blockfit.data.coding import AS_NUMBERS, require_coding
 from blockfit.data.formats import TABLE_FORMATS, Source, framed
 from blockfit.data.framing import is_long, named_ends
 from blockfit.data.long import long_network
-from blockfit.data.options import TABLE_ONLY, ReadOptions, checked, plain
+from blockfit.data.options import FILE_ONLY, TABLE_ONLY, ReadOptions, checked, plain
 from blockfit.data.pajek import read_pajek
 from blockfit.data.table import Table, from_frame
 from blockfit.data.ucinet import read_dl
@@ -41,45 +41,23 @@ def read(source: PathLike, **options: Any) -> Network:
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"read takes a path; as_network takes a {type(source).__name__}.")
-    given, path = plain(options), os.fspath(source)
-    settings = checked(ReadOptions, given)
-    notes: list[str] = []
-    if path.startswith(examples.PREFIX):
-        network = _from_example(path, settings, notes)
-    else:
-        network = _from_file(path, settings, notes)
-        path = os.path.abspath(path)  # noqa: PTH100  (a link's own name and folder matter)
-    network.provenance = {"path": path, "options": given} | network.provenance
-    return _finished(network, settings, notes)
+    return _coded_as_asked(_network(source, options), source, options)
 
 
 def as_network(data: Any, **options: Any) -> Network:
-    """A Network, path, DataFrame, array, nested list, sparse matrix or graph as a Network."""
+    """A Network, path, DataFrame, array, nested list, sparse matrix or graph as a Network.
+
+    Unlike `read`, it takes coding="neutral" for data of any kind: numbers stay as they are.
+    """
     if not options:
         if isinstance(data, Network):
             return data
         if (network := _from_numbers(data)) is not None:
             return network
-    if isinstance(data, str | os.PathLike):
-        return read(data, **options)
-    settings = checked(ReadOptions, plain(options))
-    notes: list[str] = []
-    library = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
-    if library & {"networkx", "igraph"}:
-        settings.refuse(TABLE_ONLY, "the data", "a graph")
-        graph = graphs.from_networkx(data) if "networkx" in library else graphs.from_igraph(data)
-        network = graphs.graph_network(graph, settings, notes)
-    elif isinstance(data, pd.DataFrame):
-        network = _from_table(from_frame("The DataFrame", data), settings, notes)
-        if network.shape == data.shape and not network.is_sparse and not network.two_mode:
-            network = network.replace(row_labels=data.index, column_labels=data.columns)
-    elif isinstance(data, Network) or sparse.issparse(data):
-        frame = as_network(data).to_frame().rename_axis("label")
-        return as_network(frame, **{"layout": "wide", "codes": AS_NUMBERS} | options)
-    else:
-        frame = pd.DataFrame(_array(data)).rename_axis("label")
-        return as_network(frame, **{"layout": "wide"} | options)
-    return _finished(network, settings, notes)
+    network = _network(data, options)
+    return (
+        network if options.get("coding") == "neutral" else _coded_as_asked(network, data, options)
+    )
 
 
 def read_votes(source: Any = UN, **options: Any) -> Network:
@@ -98,7 +76,55 @@ def read_votes(source: Any = UN, **options: Any) -> Network:
         raise InputError(f"--url and --cache apply only to the download, whose name is {UN}.")
     for name in votes.keys() & set(COMPANIONS):
         votes[name] = str(Path(votes[name]).resolve())
-    return as_network(source, **options, votes=votes)
+    return _coded_as_asked(_network(source, options | {"votes": votes}), source, options)
+
+
+def _network(data: Any, options: dict[str, Any]) -> Network:
+    given = plain(options)
+    settings = checked(ReadOptions, given)
+    notes: list[str] = []
+    if isinstance(data, str | os.PathLike):
+        path = os.fspath(data)
+        if path.startswith(examples.PREFIX):
+            network = _from_example(path, settings, notes)
+        else:
+            network = _from_file(path, settings, notes)
+            path = os.path.abspath(path)  # noqa: PTH100  (a link's own name and folder matter)
+        network.provenance = {"path": path, "options": given} | network.provenance
+    else:
+        network = _from_memory(data, settings, notes)
+    return _finished(network, settings, notes)
+
+
+def _coded_as_asked(network: Network, source: Any, options: dict[str, Any]) -> Network:
+    if (coding := plain(options).get("coding")) is not None:
+        name = str(source) if isinstance(source, str | os.PathLike) else "The array"
+        require_coding(coding, network.provenance.get("coding"), name)
+    return network
+
+
+def _from_memory(data: Any, options: ReadOptions, notes: list[str]) -> Network:
+    options.refuse(FILE_ONLY, "the data", "not a file")
+    library = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
+    if library & {"networkx", "igraph"}:
+        options.refuse(TABLE_ONLY, "the data", "a graph")
+        graph = graphs.from_networkx(data) if "networkx" in library else graphs.from_igraph(data)
+        return graphs.graph_network(graph, options, notes)
+    frame = data
+    if isinstance(data, Network) or sparse.issparse(data):
+        network = as_network(data)
+        if replace(options, two_mode=None, transpose=False) == ReadOptions():
+            return network  # with its provenance, and still sparse
+        frame = network.to_frame().rename_axis("label")
+        options = replace(options, codes=options.codes or AS_NUMBERS)
+    elif not isinstance(data, pd.DataFrame):
+        frame = pd.DataFrame(_array(data)).rename_axis("label")
+    if frame is not data:
+        options = replace(options, layout=options.layout or "wide")
+    network = _from_table(from_frame("The DataFrame", frame), options, notes)
+    if network.shape == frame.shape and not network.is_sparse and not network.two_mode:
+        return network.replace(row_labels=frame.index, column_labels=frame.columns)
+    return network
 
 
 def _from_numbers(data: Any) -> Network | None:
@@ -142,7 +168,7 @@ def _array(data: Any) -> np.ndarray:
 def _from_example(source: str, options: ReadOptions, notes: list[str]) -> Network:
     example = examples.find_example(source)
     if example.file is None:
-        network = examples.southern_women()
+        network = _from_memory(examples.southern_women(), options, notes)
     else:
         network = _from_file(str(examples.FOLDER / example.file), options, notes)
     return examples.described(network, example)
@@ -164,7 +190,6 @@ def _from_file(path: str, options: ReadOptions, notes: list[str]) -> Network:
 def _from_source(source: Source, options: ReadOptions, notes: list[str]) -> Network:
     path = source.name
     if source.format in TABLE_FORMATS:
-        options.refuse(["relation"], path, "a table; --where picks rows")
         if source.format == "csv" and options.two_mode is None:
             is_bipartite = re.match(rb"% bip\b", source.content)  # as KONECT marks its edge lists
             options = replace(options, two_mode=True) if is_bipartite else options
@@ -183,6 +208,7 @@ def _from_source(source: Source, options: ReadOptions, notes: list[str]) -> Netw
 def _from_table(
     table: Table, options: ReadOptions, notes: list[str], path: Path | None = None
 ) -> Network:
+    options.refuse(["relation"], table.name, "a table; --where picks rows")
     table, classifier = framed(table, options)
     if options.votes is not None or (layout_of(table) and options.layout != "wide"):
         network = vote_network(table, classifier, options, path)
@@ -199,6 +225,8 @@ def _finished(network: Network, options: ReadOptions, notes: list[str]) -> Netwo
         network = network.replace(two_mode=options.two_mode)
     if options.two_mode is False and not network.same_units:
         raise InputError("--one-mode needs the same labels on rows and columns.")
+    if options.undirected and not network.same_units:
+        notes.append("--undirected changes nothing in two-mode data.")
     if notes:
         network.provenance["notes"] = [*network.provenance.get("notes", []), *dict.fromkeys(notes)]
     return network.transpose() if options.transpose else network

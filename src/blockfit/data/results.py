@@ -12,7 +12,7 @@ from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike, replacing
 from blockfit.core.network import Network
 from blockfit.data.examples import PREFIX
-from blockfit.data.reading import as_network, read
+from blockfit.data.reading import as_network
 from blockfit.data.table_writers import TABLE_SUFFIXES, packed, require_suffix, write_table
 from blockfit.data.writers import clu_lines, windows_text
 
@@ -36,14 +36,14 @@ def data_of(fit: Fit, source: Any = None) -> Network:
             raise InputError("This fit was made from data in memory. Give the data as well.")
         if not path.startswith(PREFIX) and not Path(path).exists():
             raise InputError(f"This fit's data are no longer at {path}. Give the data as well.")
-        return _matching(fit, read(path, **options), path)
+        return _matching(fit, as_network(path, **options), path)
     if not isinstance(source, str | Path):
         return _matching(fit, as_network(source), "The data")
     try:
-        return _matching(fit, read(source, **options), str(source))
+        return _matching(fit, as_network(source, **options), str(source))
     except InputError as error:
         try:
-            return _matching(fit, read(source), str(source))
+            return _matching(fit, as_network(source), str(source))
         except InputError:
             raise error from None
 

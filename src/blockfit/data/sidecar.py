@@ -80,7 +80,8 @@ def options_for(about: dict[str, Any], options: ReadOptions) -> ReadOptions:
     options = replace(options, codes=options.codes or AS_NUMBERS)
     if about.get("layout") is None:
         return options
-    options = replace(options, layout=about["layout"], header=True, verbatim=True)
+    layout, header = options.layout or about["layout"], options.header is not False
+    options = replace(options, layout=layout, header=header, verbatim=True)
     if about["layout"] == "long":
         return replace(options, two_mode=not about.get("same_units"))
     return replace(options, label_column=options.label_column or 1)

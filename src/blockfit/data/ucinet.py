@@ -10,7 +10,7 @@ import numpy as np
 from blockfit.core.errors import InputError
 from blockfit.core.network import Matrix, Network
 from blockfit.data.limits import MAX_TABLE_CELLS, MAX_UNITS, check_limit
-from blockfit.data.options import ReadOptions, listing, quoted
+from blockfit.data.options import LISTS_ONLY, ReadOptions, listing, quoted
 from blockfit.data.relations import Relation, chosen_network
 from blockfit.data.ties import Listing, Ties, as_matrix, distinct_labels
 from blockfit.data.tokens import Tokens, whole_number, words_of
@@ -145,6 +145,8 @@ def read_dl(text: str, name: str, options: ReadOptions, notes: list[str]) -> Net
                 repeats=options.repeats,
                 unlisted=options.unlisted,
             )
+        else:
+            options.refuse(LISTS_ONLY, name, "a matrix")
         return Network(values, rows, columns, two_mode=file.two_mode)
 
     names = file.level_names or [""] * len(levels)

@@ -9,7 +9,7 @@ from blockfit.core.errors import InputError
 from blockfit.core.network import Network
 from blockfit.data.cells import BLANK, NUMBER, TEXT, WORD, Classifier, weights_in
 from blockfit.data.framing import LABELS, TOTAL
-from blockfit.data.options import LONG_ONLY, ReadOptions, as_list, quoted
+from blockfit.data.options import LONG_ONLY, ReadOptions, as_list, means_none, quoted
 from blockfit.data.table import Table, simplified
 
 
@@ -51,7 +51,7 @@ class Matrix:
     def _label_column(self, options: ReadOptions) -> int | None:
         table, classifier = self.table, self.classifier
         if options.label_column is not None:
-            absent = str(options.label_column).lower() in ("none", "false")
+            absent = means_none(options.label_column)
             return None if absent else table.column(options.label_column, "label_column")
         first, last = self.columns[0], self.columns[-1]
         codes = table.codes[:, first]
@@ -204,7 +204,7 @@ def require_distinct(table: Table, column: int, what: str, advice: str = "") -> 
 
 
 def wide_network(table: Table, classifier: Classifier, options: ReadOptions) -> Network:
-    options.refuse(LONG_ONLY, table.name, "a matrix")
+    options.refuse(LONG_ONLY, table.name, "a matrix (or give --layout long)")
     matrix = Matrix(table, classifier, options)
     weights = weights_in(matrix.table, matrix.columns, options, matrix.row_labels)
     return Network(

@@ -48,6 +48,8 @@ def write(
     suffix = require_suffix(path, TABLE_SUFFIXES if layout or wnominate else NETWORK_SUFFIXES)
     if layout not in (None, "wide", "long"):
         raise InputError(f"The layout is wide or long, not {layout!r}.")
+    if wnominate and layout == "long":
+        raise InputError("--wnominate writes a wide table, so the layout cannot be long.")
     if layout is None and suffix in TABLE_SUFFIXES:
         is_large = network.shape[0] * network.shape[1] > _LARGEST_SPARSE_AS_WIDE
         layout = "long" if network.is_sparse and is_large else "wide"

@@ -1,7 +1,7 @@
 import argparse
 import sys
 
-from blockfit.cli.data_options import add_writing_options, write_data
+from blockfit.cli.data_options import add_writing_options, refuse_writing_options, write_data
 from blockfit.cli.output import check_outputs
 from blockfit.core.errors import InputError
 
@@ -29,6 +29,8 @@ def run(args: argparse.Namespace) -> None:
     arrays = [path for path in (args.permuted, args.network) if path]
     if not arrays and not args.partition:
         raise InputError("Name what to write: --partition, --permuted or --network.")
+    if not arrays:
+        refuse_writing_options(args, "--permuted or --network")
     fit = Fit.load(args.fit)
     check_outputs([args.fit, args.data, fit.provenance.get("path")], args.partition, *arrays)
     for path in arrays:

@@ -1,4 +1,5 @@
 import argparse
+import sys
 from typing import Any
 
 from blockfit.cli.data_options import add_data_options, read_data
@@ -6,6 +7,12 @@ from blockfit.cli.model_options import add_model_options, assignments, model_fro
 from blockfit.cli.output import add_output_options, check_outputs, deliver, fit_progress
 from blockfit.cli.partitions import partition_from
 from blockfit.cli.run_options import add_run_options, run_options
+from blockfit.core.errors import InputError
+
+_SOLVING_ONLY = (
+    *("out", "report", "json", "target", "all_optima", "max_optima", "start", "start_columns"),
+    *("cold_start", "solver", "solver_parameter", "solver_log"),
+)
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -43,6 +50,8 @@ def run(args: argparse.Namespace) -> None:
     start = None if str(args.start).lower().endswith(".json") else args.start
     inputs = [args.data, args.image, start, args.start_columns, args.fix_rows, args.fix_columns]
     check_outputs(inputs, args.out, args.report, args.export_model)
+    if args.export_model:
+        _refuse_solving_options(args)
     network = read_data(args.data, args)
     model = model_from(args, network)
     fixed = {
@@ -51,6 +60,7 @@ def run(args: argparse.Namespace) -> None:
     }
     if args.export_model:
         export_model(network, model, args.export_model, args.formulation, **fixed)
+        print(f"Wrote {args.export_model}.", file=sys.stderr)
         return
     options = {
         "solver": args.solver,
@@ -75,9 +85,22 @@ def run(args: argparse.Namespace) -> None:
     deliver(result, args)
 
 
+def _refuse_solving_options(args: argparse.Namespace) -> None:
+    from blockfit.data.options import flag
+
+    given = run_options(args) | {name: getattr(args, name) for name in _SOLVING_ONLY}
+    if given["method"] in ("auto", "mip"):
+        del given["method"]
+    for name, value in given.items():
+        if value is not None and value is not False:
+            raise InputError(f"--export-model solves nothing, so {flag(name)} does not apply.")
+
+
 def _start(args: argparse.Namespace, network: Any) -> Any:
     if not args.start and not args.start_columns:
         return None
+    if args.start and args.start_columns and network.same_units and len(args.k or ()) == 1:
+        raise InputError("One-mode data have one partition, so --start-columns does not apply.")
     is_fit = str(args.start).lower().endswith(".json")
     columns = args.start_columns or (args.start if is_fit else None)
     return partition_from(args.start, network, "rows"), partition_from(columns, network, "columns")

@@ -7,6 +7,7 @@ from blockfit.cli.data_options import (
     add_data_options,
     add_writing_options,
     read_options,
+    refuse_writing_options,
     write_data,
 )
 from blockfit.cli.output import check_outputs
@@ -84,6 +85,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("Name a file or folder of votes, or un to download the UN's.")
     if args.out:
         require_suffix(args.out, NETWORK_SUFFIXES)
+    else:
+        refuse_writing_options(args, "--out")
     check_outputs([args.source, args.ids], args.out)
     names = ["url", "cache", *(field.name for field in fields(VoteOptions))]
     given = {name: value for name in names if (value := getattr(args, name)) is not False}

@@ -13,7 +13,7 @@ from blockfit.core.errors import InputError
 from blockfit.core.network import Network
 from blockfit.data.cells import Classifier
 from blockfit.data.coding import Coding, Vote, parse_coding
-from blockfit.data.options import ReadOptions, checked
+from blockfit.data.options import LISTS_ONLY, ReadOptions, checked
 from blockfit.data.table import Table
 from blockfit.data.votes.options import USUAL_ABSENCE, VoteOptions
 from blockfit.data.votes.presets import preset_part
@@ -29,7 +29,7 @@ Dropped = dict[str, list[str]]
 def vote_network(
     table: Table, classifier: Classifier, options: ReadOptions, path: Path | None
 ) -> Network:
-    options.refuse(["undirected", "unlisted", "repeats"], table.name, "a record of votes")
+    options.refuse(LISTS_ONLY, table.name, "a record of votes")
     wanted = checked(VoteOptions, options.votes or {})
     records = read_records(table, classifier, options, wanted, path)
     layout, dropped = records.layout, Dropped()
@@ -53,6 +53,10 @@ def vote_network(
         about["coding"] += "; paired and announced votes " + (
             "count as cast" if wanted.paired == "count" else "count as absent"
         )
+    else:
+        wanted.refuse(["paired", "president"], table.name, "not in Voteview's codes")
+    if "date" not in records.items:
+        wanted.refuse(["date_format"], table.name, "without dates")
     if wanted.preset is None:
         absent = (records.votes == Vote.NOT_MEMBER).all(axis=1)
         records = _without_voters(

@@ -9,14 +9,14 @@ from typing import Any
 
 from blockfit.core.errors import InputError
 from blockfit.data.contents import as_utf8, read_bytes
-from blockfit.data.options import as_list, checked
+from blockfit.data.options import Refusing, as_list, checked
 
 COMPANIONS = ("roll_calls", "issues", "members")
 USUAL_ABSENCE = 0.25
 
 
 @dataclass(frozen=True)
-class VoteOptions:
+class VoteOptions(Refusing):
     """docs/votes.md explains each."""
 
     roll_calls: str | None = None

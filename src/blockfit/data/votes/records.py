@@ -16,7 +16,7 @@ from blockfit.data.formats import read_table
 from blockfit.data.framing import is_long
 from blockfit.data.limits import MAX_TABLE_CELLS, check_limit
 from blockfit.data.long import end_columns, units_in, value_column, without_total
-from blockfit.data.options import ReadOptions, quoted
+from blockfit.data.options import LONG_ONLY, WIDE_ONLY, ReadOptions, quoted
 from blockfit.data.table import Table
 from blockfit.data.ties import Listing, Ties
 from blockfit.data.votes import layouts
@@ -64,8 +64,10 @@ def read_records(
             raise InputError(f"{table.name} has no column of votes. Name it with --value-column.")
         vote, layout = found, layout or _own_layout(table, options)
     else:
+        options.refuse(LONG_ONLY, table.name, "a matrix")
         records = _from_matrix(Matrix(table, classifier, options), options)
         return _with_companions(records, wanted, path)
+    options.refuse(WIDE_ONLY, table.name, "a list of votes")
     records = _from_list(table, layout, (voter, item, vote), options)
     return _with_companions(records, wanted, path)
 
