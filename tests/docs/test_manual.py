@@ -1,0 +1,112 @@
+"""The manual stays true: its commands parse, its links lead somewhere, and its snippets run."""
+
+import argparse
+import re
+import shlex
+import tomllib
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from blockfit.cli import build_parser
+from blockfit.experiments import Study, run
+
+ROOT = Path(__file__).parents[2]
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PARSER = build_parser()
+
+
+def blocks(page, *languages):
+    return [code for language, code in FENCE.findall(PAGES[page]) if language in languages]
+
+
+def commands(page):
+    """The arguments of each command in a shell block, and of each inline one that names DATA."""
+    shell = "".join(blocks(page, "", "sh")).replace("\\\n", "")
+    lines = [part for line in shell.splitlines() for part in line.split(" && ")]
+    lines += re.findall(r"`(blockfit \w+ \S+[.:]\w[^`]*)`", FENCE.sub("", PAGES[page]))
+    for line in lines:
+        if re.match(r"(\S*/)?blockfit ", line):
+            yield shlex.split(line.partition(" > ")[0], comments=True)[1:]
+
+
+def anchors(text):
+    headings = re.findall(r"^#+ (.*)", FENCE.sub("", text), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def parsers(parser):
+    yield parser
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for each in action.choices.values():
+                yield from parsers(each)
+
+
+@pytest.mark.parametrize(
+    "arguments", [each for page in PAGES for each in commands(page)], ids=" ".join
+)
+def test_a_command_parses(arguments):
+    assert callable(PARSER.parse_args(arguments).run)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_resolve(page):
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", FENCE.sub("", PAGES[page])):
+        name, _, anchor = link.partition("#")
+        target = (ROOT / page).parent / name if name else ROOT / page
+        if not target.exists() or (anchor and anchor not in anchors(target.read_text("utf-8"))):
+            broken.append(link)
+    assert not broken
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        pytest.param(code, id=f"{page}-{number}")
+        for page in PAGES
+        for number, code in enumerate(blocks(page, "python"), 1)
+    ],
+)
+def test_a_snippet_runs(code, tmp_path, monkeypatch):
+    """Those on bundled or planted data run. One that starts with `# Needs` is only compiled."""
+    monkeypatch.chdir(tmp_path)
+    compiled = compile(code, "snippet", "exec")
+    if re.search(r"example:|blockfit\.experiments", code) and not code.startswith("# Needs"):
+        exec(compiled, {})
+
+
+def test_the_study_file_and_plug_in_work(tmp_path):
+    study, plug_ins, _ = map(tomllib.loads, blocks("docs/experiments.md", "toml"))
+    assert len(Study(**study).instances()) == (8 + 1) * study["replicates"]
+    (code,) = (code for code in blocks("docs/experiments.md", "python") if "def solve" in code)
+    (tmp_path / "annealing.py").write_text(code)
+    methods = {"annealing": plug_ins["methods"]["annealing"]}
+    results = run(Study({"shape": "6x8", "k": "2,3"}, methods, folder=tmp_path), tmp_path, jobs=1)
+    assert results["status"].tolist() == ["feasible"]
+
+
+def test_every_command_and_option_is_described():
+    manual = "\n".join(PAGES.values())
+    absent = {parser.prog for parser in parsers(PARSER) if parser.prog not in manual}
+    for parser in parsers(PARSER):
+        for action in parser._actions:
+            if action.help != argparse.SUPPRESS:  # --column-min-size and so on
+                absent |= set(action.option_strings) - set(re.findall(r"--?\w[\w-]*", manual))
+    assert absent <= {"-h"}
+
+
+def test_the_index_lists_the_public_names_and_no_others():
+    index = PAGES["docs/reference.md"].partition("## Index of names")[2]
+    listed, package = {}, None
+    for first, names in re.findall(r"^\| (?:`(blockfit\S*)` )?\|(.*?)\|", index, re.MULTILINE):
+        package = first or package
+        listed.setdefault(package, set()).update(re.findall(r"`(\w+)`", names))
+    packages = ["blockfit", *(f"blockfit.{name}" for name in import_module("blockfit")._PACKAGES)]
+    assert listed == {name: set(import_module(name).__all__) for name in packages}
