@@ -59,7 +59,7 @@ def relocation(problem: Problem, budget: Budget, start: Partition | None = None)
             return "work limit"
         return "restarts" if tally.runs == restarts else None
 
-    engine = TableEngine(problem)
+    engine = TableEngine(problem, exchanges=True)
     engine.quick &= max(problem.network.shape) < 100  # exchanges look at every pair
     return Runs(
         engine, driver.relocate_tables, budget, start, lambda _: (0, 0), stop_rule

@@ -7,19 +7,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from blockfit.core.blocktypes import HOMOGENEITY
 from blockfit.core.compiled import kernel
 from blockfit.core.constraints import Rules, groups
 from blockfit.core.lanes import WIDTH, padded, transpose_tile
 from blockfit.core.network import dense
 from blockfit.core.problem import Problem
-from blockfit.heuristics.block_costs import Reading
+from blockfit.heuristics.allocate_nonlinear import Nonlinear
 from blockfit.heuristics.encoding import encode
-from blockfit.heuristics.lines import IGNORE, Lines, Side
+from blockfit.heuristics.kinds import IGNORE
 from blockfit.heuristics.reassign import HOTTEST, NOISE
 from blockfit.heuristics.state import Limits, Loops, Mode, Sparse, Tables
 
-MEDIAN_BINS = 256
 _NOISE = np.random.default_rng(0).integers(
     0, np.arange(HOTTEST)[:, None] + 2, (HOTTEST, NOISE + WIDTH), np.int8
 )
@@ -28,12 +26,16 @@ _NO_LIMITS = Limits(np.zeros((0, 0), bool), _NO_UNITS, _NO_UNITS, _NO_UNITS, _NO
 
 
 class Allocator:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, exchanges: bool) -> None:
+        self.problem, self.bounds_swaps = problem, exchanges and problem.additive
         self.encoding = encoding = encode(problem)
         self.shape = problem.network.shape
         self.matrices = self._sparse_matrices() if encoding.is_sparse else self._dense_matrices()
         self.limits = [_limits(*mode) for mode in zip(problem.rules, self.shape, strict=True)]
+        self.nonlinear = nonlinear = None if problem.additive else Nonlinear(problem, encoding)
+        self.by_medians = bool(nonlinear and nonlinear.by_cells and not nonlinear.by_lines)
+        by_means = problem.approach == "squares" and not problem.by_lines
+        self.priced = problem.additive or by_means or self.by_medians
 
     def tables(self, halt: np.ndarray) -> Tables:
         problem, encoding, k = self.problem, self.encoding, self.problem.k
@@ -42,13 +44,14 @@ class Allocator:
         shapes: dict[Any, tuple[tuple[int, ...], Any]] = {"sums": ((*k, 4), np.float64)}
         for side in range(2 - one_mode):
             features = (2 * layers + 1) * k[0] + 4 if one_mode else layers * k[1 - side]
+            features += k[side] * self.by_medians
             shapes["features", side] = ((features, widths[side]), kind)
             shapes["cluster", side] = ((widths[side],), np.int16)
             shapes["size", side] = ((k[side],), np.int64)
         if one_mode:
             shapes["loops"] = ((k[0], 4), np.float64)
-        if problem.by_lines:
-            shapes |= self._line_shapes()
+        if self.nonlinear:
+            shapes |= self.nonlinear.shapes()
         memory, views = _carve(shapes)
         first, second = (self._mode(side, views) for side in range(2))
         loops = Loops(_NO_CELLS, _NO_CELLS, first.features[:0], IGNORE)
@@ -67,14 +70,13 @@ class Allocator:
             kinds=encoding.kinds,
             factors=encoding.factors,
             chosen=np.zeros(k, np.int64),
-            reading=None if problem.additive else self._reading(),
-            lines=self._lines(views) if problem.by_lines else None,
             constant=encoding.constant,
             tolerance=encoding.tolerance,
             violation=encoding.most,
             ceiling=1e300 if kind is np.float64 else 2.0 ** (8 * np.dtype(kind).itemsize - 1) - 1,
             priced=self.priced,
             drifting=bool(not problem.additive or encoding.zeros.any()),
+            by_sums=not problem.by_lines,
             simple=not (one_mode or encoding.is_sparse or problem.by_lines),
             free=self.free,
             memory=memory,
@@ -85,6 +87,9 @@ class Allocator:
             faults=np.empty((k[0] * k[1] + 1, 3)),
             arcs=np.empty((nodes + 1, nodes)),
             arc_units=np.empty((nodes + 1, nodes), np.int64),
+            swap_bounds=np.empty((max(self.shape), max(k))) if self.bounds_swaps else _NO_CELLS,
+            # Their two cells are priced in four wrong blocks, and so are two cells without a tie.
+            interplay=(16 if encoding.zeros[0] else 8) * encoding.dearest if one_mode else 0.0,
             halt=halt,
             random=np.uint64(0),
             work=0,
@@ -92,12 +97,8 @@ class Allocator:
             accepted=math.inf,
             stale=3,
             blocked=False,
+            **(self.nonlinear.parts(views) if self.nonlinear else {}),
         )
-
-    @property
-    def priced(self) -> bool:
-        problem = self.problem
-        return problem.additive or (problem.approach == "squares" and not problem.by_lines)
 
     @cached_property
     def free(self) -> bool:
@@ -112,10 +113,8 @@ class Allocator:
     def _mode(self, side: int, views: dict[Any, np.ndarray]) -> Mode:
         problem, kind = self.problem, self.encoding.table_type
         k, own = problem.k[side], 0 if problem.one_mode else side
-        features = table = views["features", own]
-        if problem.one_mode:
-            rows = len(self.encoding.layers) * k
-            table = features[side * rows : (side + 1) * rows]
+        features, rows = views["features", own], len(self.encoding.layers) * problem.k[1 - side]
+        table = features[(side - own) * rows :][:rows]
         limits, loose = self.limits[side]
         thin, cell_type = self.encoding.is_sparse, self.encoding.cell_type
         return Mode(
@@ -174,81 +173,6 @@ class Allocator:
             Sparse(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), values)
             for matrix, values in ((pattern, cells), (turned, cells.take(turned.data, axis=1)))
         ]
-
-    def _reading(self) -> Reading:
-        problem, model = self.problem, self.problem.model
-        floating = problem.approach in HOMOGENEITY and model.centre is None
-        summary = "max" if problem.approach == "binary" else model.line_summary
-        return Reading(
-            ("binary", "valued", "squares", "absolute").index(problem.approach),
-            math.nan if floating else float(problem.weights.level),
-            float(problem.threshold),
-            ("max", "sum", "mean").index(summary),
-            bool(model.scale_lines),
-        )
-
-    @cached_property
-    def _line_cells(self) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
-        """(cells and their bins, by row and by column; the bins' edges)"""
-        problem, network = self.problem, self.problem.network
-        cells = dense(network.shaped(problem.weights.cells)).astype(np.float64)
-        missing = np.isnan(network.dense())
-        cells[missing] = np.nan
-        edges, bins = np.zeros(0), np.zeros((0, 0), np.int16)
-        if (
-            problem.approach == "absolute"
-            and problem.model.centre is None
-            and "com" in problem.names
-        ):
-            edges = np.unique(cells[~missing]) if not missing.all() else np.zeros(1)
-            if len(edges) > MEDIAN_BINS:
-                shares = np.linspace(0, 1, MEDIAN_BINS)
-                edges = np.unique(np.quantile(cells[~missing], shares, method="lower"))
-            bins = np.where(missing, -1, np.searchsorted(edges, cells, "right") - 1).astype(
-                np.int16
-            )
-            if problem.diagonal in ("separate", "ignore"):
-                np.fill_diagonal(bins, -1)
-        return [cells, cells.T.copy()], [bins, bins.T.copy()], edges
-
-    def _line_shapes(self) -> dict[Any, tuple[tuple[int, ...], Any]]:
-        problem, k = self.problem, self.problem.k
-        by_max = problem.model.line_summary == "max" and problem.names & {"reg", "rre", "cre"}
-        peaks = problem.approach != "binary" and bool(by_max or problem.names & {"rfn", "cfn"})
-        shapes: dict[Any, Any] = {"histogram": ((*k, len(self._line_cells[2]), 2), np.float64)}
-        for side, units in enumerate(self.shape):
-            shapes["members", side] = ((k[side], units), np.uint32)
-            shapes["position", side] = ((units,), np.uint32)
-            shapes["peak", side] = ((k[1 - side] * peaks, units), np.float64)
-            shapes["peak_count", side] = ((k[1 - side] * peaks, units), np.int32)
-        return shapes
-
-    def _lines(self, views: dict[Any, np.ndarray]) -> Lines:
-        cells, bins, edges = self._line_cells
-        one_mode, slots = self.problem.one_mode, list(self.encoding.layers)
-        first, second = (
-            Side(
-                cells[side],
-                bins[side],
-                views["members", 0 if one_mode else side],
-                views["position", 0 if one_mode else side],
-                views["peak", side],
-                views["peak_count", side],
-                np.zeros(units + 1),
-                np.zeros(units + 1),
-                np.zeros(units + 1, np.uint32),
-            )
-            for side, units in enumerate(self.shape)
-        )
-        return Lines(
-            (first, second),
-            np.array([slots.index(slot) if slot in slots else -1 for slot in range(4)]),
-            views["histogram"],
-            edges,
-            cells[0].diagonal().copy() if one_mode else np.zeros(0),
-            np.zeros((max(self.shape) + 1, 2)),
-            self.problem.network.missing is None,
-        )
 
 
 @kernel

@@ -1,32 +1,26 @@
-"""The cost of a block, from the sums that the state keeps. A new block type gets a kind here."""
+"""The cost of a block, from the sums that the state keeps."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import int64, uint64
 
 from blockfit.core.compiled import inline, routine, step
 from blockfit.heuristics import lines as by_lines
-from blockfit.heuristics.lines import IGNORE, ORDINARY, SEPARATE, SQUARES
+from blockfit.heuristics.kinds import (
+    DENSE,
+    EVEN,
+    IGNORE,
+    LINEAR,
+    ORDINARY,
+    REGULAR,
+    ROW_DOMINANT,
+    ROW_FUNCTIONAL,
+    SEPARATE,
+    SQUARES,
+)
+from blockfit.heuristics.medians import deviation
 from blockfit.heuristics.state import HIGH, LOW, SEEN, TIES
-
-# LINEAR kinds charge cell by cell. EMPTY and EVEN are nul and com by homogeneity.
-LINEAR, DENSE, EMPTY, EVEN, REGULAR = range(5)
-# Each of these is followed by its transpose.
-ROW_REGULAR, ROW_FUNCTIONAL, ROW_DOMINANT = 6, 8, 10
-KINDS = {"den": DENSE, "nul": EMPTY, "com": EVEN, "reg": REGULAR} | {
-    prefix + name: kind + side
-    for name, kind in {"re": ROW_REGULAR, "fn": ROW_FUNCTIONAL, "do": ROW_DOMINANT}.items()
-    for side, prefix in enumerate("rc")
-}
-
-
-class Reading(NamedTuple):
-    approach: int
-    level: float  # a full tie, or the fixed centre; NaN if each block has its own
-    threshold: float
-    summary: int
-    scaled: bool
 
 
 @inline
@@ -53,6 +47,18 @@ def loop_rule(state: Any, row: int, column: int) -> int:
 
 @inline
 def block_cost(state: Any, row: int, column: int) -> float:
+    return _kept_or_least(state.cover, state, row, column)
+
+
+@inline
+def _kept_or_least(cover: Any, state: Any, row: int, column: int) -> float:
+    if cover is None:
+        return _least(state, row, column)
+    return cover.cost[uint64(row), uint64(column)]
+
+
+@inline
+def _least(state: Any, row: int, column: int) -> float:
     """The least over the block's choices; the winner is left in `state.chosen`."""
     cells = cell_count(state, row, column)
     high = block_sum(state, row, column, HIGH, cells)
@@ -64,7 +70,7 @@ def block_cost(state: Any, row: int, column: int) -> float:
         if state.mode_count == 1 and row == column:
             cost += factors[row, row, choice, 2] * state.loops.sums[row, HIGH]
             cost += factors[row, row, choice, 3] * state.loops.sums[row, LOW]
-        cost = _unless_linear(state.reading, state, row, column, int64(choice), cost)
+        cost = _unless_linear(state.reading, state, row, column, int64(choice), cost, least)
         winner = choice if cost < least else winner
         least = min(least, cost)
     state.stale |= 3 * (state.chosen[at] != int64(winner))
@@ -74,19 +80,26 @@ def block_cost(state: Any, row: int, column: int) -> float:
 
 @inline
 def _unless_linear(
-    reading: Any, state: Any, row: int, column: int, choice: int, cost: float
+    reading: Any, state: Any, row: int, column: int, choice: int, cost: float, rival: float
 ) -> float:
     if reading is None:
         return cost
-    return _weighted(state, row, column, choice, cost)
+    return _weighted(state, row, column, choice, cost, rival)
 
 
 @routine
-def _weighted(state: Any, row: int, column: int, choice: int, linear_cost: float) -> float:
-    kind = state.kinds[row, column, choice]
+def _weighted(
+    state: Any, row: int, column: int, choice: int, linear_cost: float, rival: float
+) -> float:
+    """A choice that cannot beat the `rival` cost may be priced only so far as to show that."""
+    kind, weight = state.kinds[row, column, choice], state.factors[row, column, choice, 0]
     if kind == LINEAR:
         return linear_cost
-    return state.factors[row, column, choice, 0] * _inconsistency(state, kind, row, column)
+    if kind >= REGULAR:
+        if rival <= 0 or weight == 0:
+            return 0.0
+        return weight * _by_lines(state.lines, state, kind, row, column, rival / weight)
+    return weight * _inconsistency(state, kind, row, column)
 
 
 @step
@@ -101,8 +114,6 @@ def counted(state: Any, row: int, column: int, slot: int) -> float:
 @step
 def _inconsistency(state: Any, kind: int, row: int, column: int) -> float:
     reading = state.reading
-    if kind >= REGULAR:
-        return _by_lines(state.lines, state, kind, row, column)
     separate = loop_rule(state, row, column) == SEPARATE
     loop_ties, loop_cells = loop_sum(state, row, column, TIES), loop_sum(state, row, column, SEEN)
     ties = counted(state, row, column, int64(TIES))
@@ -116,7 +127,7 @@ def _inconsistency(state: Any, kind: int, row: int, column: int) -> float:
     cost = counted(state, row, column, HIGH if fixed_centre else LOW)
     if reading.approach != SQUARES:
         own_centre = kind == EVEN and not fixed_centre
-        return _absolute(state.lines, state, row, column, own_centre, cost, cells, ties)
+        return _absolute(state.medians, state, row, column, own_centre, cost, cells, ties)
     if kind == EVEN and not fixed_centre:
         cost -= ties * ties / max(cells, 1.0)
     if separate:
@@ -126,7 +137,7 @@ def _inconsistency(state: Any, kind: int, row: int, column: int) -> float:
 
 @inline
 def _absolute(
-    lines: Any,
+    medians: Any,
     state: Any,
     row: int,
     column: int,
@@ -135,20 +146,21 @@ def _absolute(
     cells: float,
     ties: float,
 ) -> float:
-    if lines is not None:
+    if medians is not None:
         if own_centre:
-            cost = by_lines.absolute_deviation(lines, state, row, column, cells, ties)
+            cost = deviation(medians, state, row, column, cells, ties)
         if loop_rule(state, row, column) == SEPARATE:
-            cost += by_lines.loop_deviation(lines, state, row)
+            loops = state.loops.sums[row]
+            cost += deviation(medians, state, row, state.modes[1].k, loops[SEEN], loops[TIES])
     return cost
 
 
 @inline
-def _by_lines(lines: Any, state: Any, kind: int, row: int, column: int) -> float:
+def _by_lines(lines: Any, state: Any, kind: int, row: int, column: int, rival: float) -> float:
     if lines is None:
         return 0.0
     if kind == REGULAR:
-        return by_lines.regular(lines, state, row, column)
+        return by_lines.regular(lines, state, row, column, rival)
     side = kind & 1
     cluster, other = (column, row) if side else (row, column)
     loops = loop_sum(state, row, column, LOW)

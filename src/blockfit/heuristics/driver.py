@@ -12,7 +12,8 @@ from numba import int64, uint64
 from blockfit.core.compiled import kernel, routine
 from blockfit.heuristics import balance, perturb
 from blockfit.heuristics.chance import uniform
-from blockfit.heuristics.moves import exchange, improves, move_singly, penalised, price_exactly
+from blockfit.heuristics.exchanges import exchange
+from blockfit.heuristics.moves import improves, move_singly, penalised, price_exactly
 from blockfit.heuristics.reference import refer
 from blockfit.heuristics.state import copy_memory
 
@@ -137,4 +138,4 @@ def price_all(tables: Any, partition: np.ndarray, rows: np.ndarray, columns: np.
     for side in range(state.mode_count):
         changes = columns if side else rows
         for unit in range(len(changes)):
-            price_exactly(state, side, unit, changes[unit])
+            price_exactly(state, side, unit, changes[unit], int64(1))

@@ -13,7 +13,8 @@ from blockfit.core.criterion import observed_cells
 from blockfit.core.network import narrowest
 from blockfit.core.partition import line_sums
 from blockfit.core.problem import Problem
-from blockfit.heuristics.block_costs import KINDS, LINEAR
+from blockfit.heuristics.cover import COUNTED_TYPES
+from blockfit.heuristics.kinds import KINDS, LINEAR
 from blockfit.heuristics.state import HIGH, LOW, SEEN, TIES
 
 # Below this share of ties, following them one by one beats adding whole rows sixteen at a time.
@@ -39,6 +40,7 @@ class Encoding(NamedTuple):
     most: float  # above any criterion
     tolerance: float
     grain: float  # what one typical tie costs
+    dearest: float  # the most that one cell costs; infinite unless costs are linear
     cell_type: Any
     table_type: Any
     is_sparse: bool
@@ -48,10 +50,16 @@ def encode(problem: Problem) -> Encoding:
     return _linear(problem) if problem.additive else _nonlinear(problem)
 
 
+def is_counted(problem: Problem) -> bool:
+    """Whether `cover` can price the model."""
+    complete = problem.approach == "binary" and problem.network.missing is None
+    return problem.by_lines and complete and problem.names <= COUNTED_TYPES
+
+
 def is_sparse(problem: Problem) -> bool:
     network, cells = problem.network, math.prod(problem.network.shape)
     if cells < SPARSE_CELLS or problem.by_lines:
-        return False
+        return is_counted(problem)
     return network.filled < SPARSE_DENSITY * cells
 
 
@@ -99,6 +107,7 @@ def _linear(problem: Problem) -> Encoding:
         2.0 * largest * math.prod(problem.network.shape) + 1,
         0.0,
         float(max(_typical(layers[HIGH]) * max(factors[..., 0].max(), 1), 1)),
+        float(largest),
         cell_type,
         table_type,
         thin,
@@ -140,7 +149,13 @@ def _nonlinear(problem: Problem) -> Encoding:
     weight, low_total, constant = max(factors.max(), 1.0), _total(low.deviations), 0.0
     if centred:
         constant = weight * (low_total - loops[LOW].sum()) * bool(factors.any())
+    spread = low.deviations
+    if problem.approach == "absolute" and "com" in problem.names and not network.is_sparse:
+        spread = ties - np.median(ties.flat[:: ties.size // 101 + 1])
+    if centred or is_counted(problem) or (problem.approach, problem.names) == ("absolute", {"com"}):
         del slots[LOW]
+    if is_counted(problem):
+        slots.pop(HIGH, None)
     if network.missing is None:
         slots.pop(SEEN, None)
     power = 2 if problem.approach == "squares" else 1
@@ -160,7 +175,8 @@ def _nonlinear(problem: Problem) -> Encoding:
         problem.tariff.unit / problem.weights.scale**power,
         4 * scale * (max(network.shape) ** power if problem.by_lines else 1) or 1.0,
         1e-12 * scale,
-        weight * _typical(low.deviations),
+        weight * _typical(spread),
+        math.inf,
         np.float64,
         np.float64,
         thin,
@@ -181,7 +197,7 @@ def _choices(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
                 block += [(LINEAR, *option) for option in choice.options]
             else:
                 block.append((KINDS[choice.name], choice.weight, 0, 0, 0))
-        blocks.append(block)
+        blocks.append(sorted(block))  # cheap kinds first, so that dear ones can stop early
     counts = np.array([len(block) for block in blocks])
     table = np.array([block + block[-1:] * (counts.max() - len(block)) for block in blocks], float)
     table = table[kind_of_block]

@@ -42,9 +42,9 @@ class TableEngine:
 
     search_kernel = staticmethod(driver.search_tables)
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, exchanges: bool = False) -> None:
         self.problem = problem
-        self.allocator = Allocator(problem)
+        self.allocator = Allocator(problem, exchanges)
         encoding = self.allocator.encoding
         self.unit, self.tolerance, self.infeasible = (
             encoding.unit,

@@ -1,29 +1,26 @@
-"""Costs of the block types that look at each row and column, and of absolute deviations.
+"""Costs of the block types that look at each row and column.
 
 A block is judged from its members' entries in the tables, never from its cells. Beside the sums
-there, each unit keeps its largest tie into each cluster, and each block a histogram for its median.
+there, each unit keeps its largest tie into each cluster.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import int64, uint64
+from numba import int64
 
 from blockfit.core.compiled import inline, routine, step
+from blockfit.core.lanes import WIDTH, bits, load, lowest_bit, store, where
+from blockfit.heuristics.kinds import BINARY, MAX, MEAN, SQUARES
 from blockfit.heuristics.state import HIGH, SEEN, TIES
-
-ORDINARY, SEPARATE, IGNORE = range(3)
-BINARY, VALUED, SQUARES, ABSOLUTE = range(4)
-MAX, SUM, MEAN = range(3)
 
 
 class Side(NamedTuple):
-    cells: np.ndarray  # (units, others) with loops, NaN where missing
-    bins: np.ndarray  # (units, others) of the histogram; -1 for a cell that is not in it
+    cells: np.ndarray  # (units, others padded) NaN if missing, or a loop
     members: np.ndarray  # (k, units)
     position: np.ndarray  # (units,) in `members`
-    peak: np.ndarray  # (other k, units) the largest tie, without loops; empty if not needed
-    peak_count: np.ndarray  # (other k, units) how many ties are that large
+    peak: np.ndarray  # (other k, padded) the largest tie, without loops; empty if not needed
+    peak_count: np.ndarray  # (other k, padded) how many ties are that large
     summaries: np.ndarray  # (units,) work space: what stands for each observed line of a block
     lengths: np.ndarray  # (units,) work space: its observed cells
     units: np.ndarray  # (units,) work space: whose line it is
@@ -32,8 +29,6 @@ class Side(NamedTuple):
 class Lines(NamedTuple):
     sides: tuple[Side, Side]
     layer: np.ndarray  # (4,) which layer holds each slot, or -1
-    histogram: np.ndarray  # (k, l, bins, 2) count and sum
-    edges: np.ndarray  # (bins,) the least value in each bin
     loops: np.ndarray  # (units,) NaN where missing; empty for two-mode data
     pairs: np.ndarray  # (most units, 2) work space for a median
     complete: bool  # no cell is missing
@@ -41,7 +36,7 @@ class Lines(NamedTuple):
 
 @routine
 def enrol(lines: Any, state: Any, side: int, unit: int, cluster: int, sign: int) -> None:
-    """Update members, peaks and histograms, after the sizes."""
+    """Update members and peaks, after the sizes."""
     own, size = lines.sides[side], state.modes[side].size[cluster]
     if sign > 0:
         own.members[cluster, size - 1], own.position[unit] = unit, size - 1
@@ -51,54 +46,32 @@ def enrol(lines: Any, state: Any, side: int, unit: int, cluster: int, sign: int)
     for each in range(side, side + 3 - state.mode_count):
         if lines.sides[each].peak.size:
             _update_peaks(lines, state, each, unit, cluster, sign)
-        if lines.edges.size:
-            _update_histogram(lines, state, each, unit, cluster, sign)
 
 
 @routine
 def _update_peaks(lines: Any, state: Any, side: int, unit: int, cluster: int, sign: int) -> None:
     own, far = lines.sides[side], lines.sides[1 - side]
-    peak, count, size = far.peak, far.peak_count, state.modes[side].size[cluster]
-    for other in range(own.cells.shape[1]):
-        # A unit that held the only peak takes it along, and the line must be read again.
-        lost = sign < 0 and own.cells[unit, other] == peak[cluster, other]
-        if state.mode_count == 1 and other == unit:
+    ties, peak, count = own.cells[unit], far.peak[cluster], far.peak_count[cluster]
+    for first in range(0, len(peak), WIDTH):
+        tie, largest, holders = load(ties, first), load(peak, first), load(count, first)
+        holders = where(tie == largest, holders + sign, holders)
+        if sign > 0:
+            first_of_its_size = where(holders == 0, -np.inf, largest) < tie
+            store(peak, first, where(first_of_its_size, tie, largest))
+            store(count, first, where(first_of_its_size, 1, holders))
             continue
-        if lost:
-            count[cluster, other] -= 1
-        first, end = size - 1, size
-        if sign < 0:
-            first, end = 0, size if lost and count[cluster, other] == 0 else 0
-        for at in range(first, end):
-            member = own.members[cluster, at]
-            tie = far.cells[other, member]
-            if tie != tie or (state.mode_count == 1 and member == other):
-                continue
-            if count[cluster, other] == 0 or tie > peak[cluster, other]:
-                peak[cluster, other], count[cluster, other] = tie, 1
-            elif tie == peak[cluster, other]:
-                count[cluster, other] += 1
-    state.work += 4 * own.cells.shape[1]
-
-
-@routine
-def _update_histogram(
-    lines: Any, state: Any, side: int, unit: int, cluster: int, sign: int
-) -> None:
-    own, far, others = lines.sides[side], lines.sides[1 - side], state.modes[1 - side]
-    for other_cluster in range(others.k):
-        row, column = (other_cluster, cluster) if side else (cluster, other_cluster)
-        for at in range(others.size[other_cluster]):
-            other = far.members[other_cluster, at]
-            if own.bins[unit, other] >= 0 and (state.mode_count == 2 or other != unit):
-                lines.histogram[row, column, own.bins[unit, other], 0] += sign
-                lines.histogram[row, column, own.bins[unit, other], 1] += (
-                    sign * own.cells[unit, other]
-                )
-    if state.mode_count == 1 and side == 0 and own.bins[unit, unit] >= 0:
-        lines.histogram[cluster, cluster, own.bins[unit, unit], 0] += sign
-        lines.histogram[cluster, cluster, own.bins[unit, unit], 1] += sign * own.cells[unit, unit]
-    state.work += 5 * others.units
+        store(count, first, holders)
+        # A unit that held the only peak takes it along, and the line must be read again.
+        lost = bits(tie == largest) & bits(holders == 0)
+        while lost:
+            other, lost = first + lowest_bit(lost), lost & (lost - 1)
+            for member in own.members[cluster, : state.modes[side].size[cluster]]:
+                rival = far.cells[other, member]
+                if rival > peak[other] or (count[other] == 0 and rival == rival):
+                    peak[other], count[other] = rival, 0
+                count[other] += rival == peak[other]
+            state.work += 2 * state.modes[side].size[cluster]
+    state.work += 10 + len(peak) // 2
 
 
 @inline
@@ -209,30 +182,15 @@ def one_sided(
     return cost
 
 
-@inline
-def _lines_with_a_tie(lines: Any, state: Any, side: int, cluster: int, other: int) -> int:
-    members, table = lines.sides[side].members, state.modes[side].table
-    row, count = uint64(lines.layer[TIES] * state.modes[1 - side].k + other), 0
-    for at in range(uint64(state.modes[side].size[cluster])):
-        count += table[row, members[uint64(cluster), at]] > 0
-    return count
-
-
 @routine
-def regular(lines: Any, state: Any, row: int, column: int) -> float:
+def regular(lines: Any, state: Any, row: int, column: int, rival: float) -> float:
+    """No such block costs less than its rows do, so it stops there if that loses to `rival`."""
     reading = state.reading
-    if reading.approach == BINARY and lines.complete and (state.mode_count == 2 or row != column):
-        # The usual case needs only two counts.
-        height, width = state.modes[0].size[row], state.modes[1].size[column]
-        rows = _lines_with_a_tie(lines, state, 0, row, column)
-        columns = _lines_with_a_tie(lines, state, 1, column, row) if rows else 0
-        state.work += 10 + height + width
-        if reading.scaled or height * width == 0:
-            return float(height * width - rows * columns)
-        return float(height - rows + width - columns)
     rows = _summarise(lines, state, int64(0), row, column, reading.summary)
-    columns = _summarise(lines, state, int64(1), column, row, reading.summary)
     by_rows = _irregularity(lines, reading, int64(0), rows, reading.scaled)
+    if by_rows > rival:
+        return by_rows
+    columns = _summarise(lines, state, int64(1), column, row, reading.summary)
     by_columns = _irregularity(lines, reading, int64(1), columns, reading.scaled)
     if reading.approach >= SQUARES:
         return max(by_rows, by_columns)
@@ -244,6 +202,12 @@ def regular(lines: Any, state: Any, row: int, column: int) -> float:
     by_cells = _irregularity(lines, reading, int64(0), rows, not reading.scaled)
     by_cells += _irregularity(lines, reading, int64(1), columns, not reading.scaled)
     return min(by_rows + by_columns, by_cells - _charged_twice(lines, state, rows, columns))
+
+
+@inline
+def _is_seen(lines: Any, row: int, column: int) -> bool:
+    is_loop = row == column and len(lines.loops) > 0
+    return not np.isnan(lines.loops[row] if is_loop else lines.sides[0].cells[row, column])
 
 
 @routine
@@ -261,9 +225,7 @@ def _charged_twice(lines: Any, state: Any, rows: int, columns: int) -> float:
             total += short
         elif shortfall > 0:
             for other in range(short):
-                if lines.complete or not np.isnan(
-                    first.cells[first.units[at], second.units[other]]
-                ):
+                if lines.complete or _is_seen(lines, first.units[at], second.units[other]):
                     total += min(shortfall, level - second.summaries[other])
             state.work += short
     return total
@@ -285,29 +247,3 @@ def dominant(
             least, count = min(least, shortfall), count + 1
     state.work += 4 * state.modes[side].size[cluster]
     return least * (count if state.reading.scaled else 1) if count else 0.0
-
-
-@routine
-def absolute_deviation(
-    lines: Any, state: Any, row: int, column: int, cells: float, ties: float
-) -> float:
-    """About the best bin edge: the median, unless the data have more distinct values than bins."""
-    least, count, total = np.inf, 0.0, 0.0
-    for at in range(len(lines.edges)):
-        least = min(least, lines.edges[at] * (2 * count - cells) + ties - 2 * total)
-        if 2 * count >= cells:
-            state.work += at
-            break
-        count += lines.histogram[row, column, at, 0]
-        total += lines.histogram[row, column, at, 1]
-    return least
-
-
-@routine
-def loop_deviation(lines: Any, state: Any, cluster: int) -> float:
-    count = 0
-    for at in range(state.modes[0].size[cluster]):
-        loop = lines.loops[lines.sides[0].members[cluster, at]]
-        lines.pairs[count, 0], lines.pairs[count, 1] = loop, 1.0
-        count += loop == loop
-    return _deviation(lines, state.reading, count, np.nan)

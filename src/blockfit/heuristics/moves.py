@@ -1,11 +1,13 @@
-"""Single moves and exchanges, judged by their exact effect on the criterion and the constraints."""
+"""Single moves, judged by their exact effect on the criterion and the constraints."""
 
 from typing import Any
 
 import numpy as np
-from numba import int64
+from numba import int64, uint64
 
 from blockfit.core.compiled import inline, routine, step
+from blockfit.heuristics import cover as by_cover
+from blockfit.heuristics import medians as by_medians
 from blockfit.heuristics.block_costs import block_cost, cluster_cost, criterion
 from blockfit.heuristics.chance import below, other_than
 from blockfit.heuristics.lines import enrol
@@ -16,7 +18,14 @@ IN, OUT = int64(1), int64(-1)
 
 @routine
 def shift(state: Any, side: int, unit: int, cluster: int, sign: int) -> None:
-    """Put a unit into a cluster, or take it out."""
+    """Put a unit into a cluster, or take it out, while all others have theirs."""
+    enter_tables(state, side, unit, cluster, sign)
+    _follow(state.cover, state.medians, state, side, unit, cluster, sign)
+
+
+@step
+def enter_tables(state: Any, side: int, unit: int, cluster: int, sign: int) -> None:
+    """The part of `shift` that does not need the others' clusters. `count_afresh` does the rest."""
     tally(state, side, unit, cluster, sign)
     for each in range(side, side + 3 - state.mode_count):
         spread(state, each, unit, cluster, sign)
@@ -30,9 +39,27 @@ def _enrol(lines: Any, state: Any, side: int, unit: int, cluster: int, sign: int
 
 
 @inline
-def _try(lines: Any, state: Any, side: int, unit: int, cluster: int, sign: int) -> None:
+def _follow(
+    cover: Any, medians: Any, state: Any, side: int, unit: int, cluster: int, sign: int
+) -> None:
+    if cover is not None:
+        by_cover.follow(cover, state, side, unit, cluster, sign)
+    if medians is not None:
+        by_medians.follow(medians, state, side, unit, cluster, sign)
+
+
+@inline
+def count_afresh(cover: Any, medians: Any, state: Any) -> None:
+    if cover is not None:
+        by_cover.count_afresh(cover, state)
+    if medians is not None:
+        by_medians.count_afresh(medians, state)
+
+
+@inline
+def try_shift(state: Any, side: int, unit: int, cluster: int, sign: int) -> None:
     """As much of `shift` as block costs depend on."""
-    if lines is None:
+    if state.by_sums:
         tally(state, side, unit, cluster, sign)
     else:
         shift(state, side, unit, cluster, sign)
@@ -103,21 +130,32 @@ def penalised(state: Any) -> float:
 
 
 @routine
-def price_exactly(state: Any, side: int, unit: int, changes: np.ndarray) -> None:
-    """changes[cluster]: how the criterion changes if this unit alone moves there."""
-    mode = state.modes[side]
-    home = int64(mode.cluster[unit])
-    leaving = -cluster_cost(state, side, home)
-    _try(state.lines, state, side, unit, home, OUT)
-    leaving += cluster_cost(state, side, home)
-    for target in range(mode.k):
-        changes[target] = 0.0
-        if target != home:
+def price_exactly(state: Any, side: int, unit: int, changes: np.ndarray, times: int) -> None:
+    """changes[cluster]: how the criterion changes if this unit alone moves there.
+
+    Where costs are linear, the unit may count several `times`.
+    """
+    home = int64(state.modes[side].cluster[unit])
+    try_shift(state, side, unit, home, -times)
+    _entry_costs(state.cover, state, side, unit, changes, times)
+    try_shift(state, side, unit, home, times)
+    staying = changes[home]
+    for target in range(uint64(state.modes[side].k)):
+        changes[target] -= staying
+
+
+@inline
+def _entry_costs(
+    cover: Any, state: Any, side: int, unit: int, costs: np.ndarray, times: int
+) -> None:
+    if cover is None:
+        for target in range(state.modes[side].k):
             before = cluster_cost(state, side, target)
-            _try(state.lines, state, side, unit, target, IN)
-            changes[target] = leaving + cluster_cost(state, side, target) - before
-            _try(state.lines, state, side, unit, target, OUT)
-    _try(state.lines, state, side, unit, home, IN)
+            try_shift(state, side, unit, target, times)
+            costs[target] = cluster_cost(state, side, target) - before
+            try_shift(state, side, unit, target, -times)
+    else:
+        by_cover.entry_costs(cover, state, side, unit, costs)
 
 
 @routine
@@ -128,7 +166,7 @@ def improve_unit(state: Any, side: int, unit: int) -> int:
     alone = partner(mode, unit) == unit
     before = 0.0 if alone else penalised(state)
     if alone:
-        price_exactly(state, side, unit, changes)
+        price_exactly(state, side, unit, changes, IN)
     best, least = home, -state.tolerance
     for target in range(mode.k):
         if alone and not state.priced:
@@ -170,11 +208,17 @@ def move_singly(state: Any, side: int) -> int:
     return moved
 
 
+@inline
+def is_none(part: Any) -> bool:
+    return part is None
+
+
 @routine
 def _list_faults(state: Any) -> int:
     """Note the blocks that cost anything, and count them; -1 if that would spare no work."""
     if (
         state.priced
+        or not is_none(state.cover)
         or penalised(state) >= state.violation
         or state.modes[0].limited
         or state.modes[1].limited
@@ -198,7 +242,7 @@ def _eases_a_fault(state: Any, side: int, unit: int, faults: int) -> bool:
     """A block that costs nothing cannot gain, so a move must first gain on the faulty ones."""
     mode = state.modes[side]
     home = int64(mode.cluster[unit])
-    _try(state.lines, state, side, unit, home, OUT)
+    try_shift(state, side, unit, home, OUT)
     eases = False
     for target in range(mode.k):
         # With `home` as the target, the unit stays out: that stands for every faultless target.
@@ -216,13 +260,13 @@ def _eases_a_fault(state: Any, side: int, unit: int, faults: int) -> bool:
                 if ready and (first in (home, target) or second in (home, target)):
                     change += block_cost(state, row, column) - state.faults[at, 2]
                 elif not entered and (first == target or second == target):
-                    _try(state.lines, state, side, unit, target, IN)
+                    try_shift(state, side, unit, target, IN)
                     entered = True
         if entered and target != home:
-            _try(state.lines, state, side, unit, target, OUT)
+            try_shift(state, side, unit, target, OUT)
         eases |= change < -state.tolerance
         mode.costs[target, unit] = 0.0
-    _try(state.lines, state, side, unit, home, IN)
+    try_shift(state, side, unit, home, IN)
     return eases
 
 
@@ -244,44 +288,7 @@ def drift(state: Any, side: int, tries: int) -> None:
             relocate(state, side, unit, home)
 
 
-@routine
-def exchange(state: Any, side: int) -> int:
-    """One sweep over all pairs of units in different clusters, making each swap that improves."""
-    mode, swaps = state.modes[side], 0
-    for first in range(mode.units):
-        for second in range(0 if state.halt[0] else first):
-            here, there = int64(mode.cluster[first]), int64(mode.cluster[second])
-            if here != there and _swap_helps(state, side, first, second):
-                before = penalised(state)
-                relocate(state, side, first, there)
-                relocate(state, side, second, here)
-                if improves(state, penalised(state), before):
-                    swaps += 1
-                else:
-                    relocate(state, side, first, here)
-                    relocate(state, side, second, there)
-    return swaps
-
-
 @inline
 def improves(state: Any, value: float, before: float) -> bool:
     """Beyond rounding, which grows once penalties are part of the values."""
     return value < before - state.tolerance - (before >= state.violation) * before * 1e-12
-
-
-@routine
-def _swap_helps(state: Any, side: int, first: int, second: int) -> bool:
-    """A quick test from block sums, where units are independent; otherwise always True."""
-    mode = state.modes[side]
-    if state.mode_count == 1 or mode.limited:
-        return True
-    here, there = int64(mode.cluster[first]), int64(mode.cluster[second])
-    change = 0.0
-    for sign in range(1, -2, -2):
-        change -= sign * (cluster_cost(state, side, here) + cluster_cost(state, side, there))
-        leaving, entering = (first, second) if sign > 0 else (second, first)
-        _try(state.lines, state, side, leaving, here, OUT)
-        _try(state.lines, state, side, entering, there, OUT)
-        _try(state.lines, state, side, leaving, there, IN)
-        _try(state.lines, state, side, entering, here, IN)
-    return change < -state.tolerance

@@ -13,7 +13,16 @@ from blockfit.core.lanes import WIDTH, bits, load, lowest_bit
 from blockfit.heuristics.block_costs import block_sum, cell_count, criterion
 from blockfit.heuristics.chance import below, other_than, uniform
 from blockfit.heuristics.descent import descend, reprice
-from blockfit.heuristics.moves import IN, drift, is_allowed, partner, relocate, shift
+from blockfit.heuristics.medians import draw_centres
+from blockfit.heuristics.moves import (
+    IN,
+    count_afresh,
+    drift,
+    enter_tables,
+    is_allowed,
+    partner,
+    relocate,
+)
 from blockfit.heuristics.reassign import COLD, HOTTEST, NO_CLUSTER, reassign, set_prices
 from blockfit.heuristics.state import HIGH, pour
 
@@ -42,8 +51,9 @@ def place(state: Any, given: np.ndarray) -> None:
                 cluster[unit] = below(state, mode.k)
             if partner(mode, unit) > unit:
                 cluster[partner(mode, unit)] = cluster[unit]
-            shift(state, side, unit, int64(cluster[unit]), IN)
+            enter_tables(state, side, unit, int64(cluster[unit]), IN)
         done += mode.units
+    count_afresh(state.cover, state.medians, state)
 
 
 @routine
@@ -56,6 +66,7 @@ def begin(state: Any, given: np.ndarray) -> None:
         for row in range(state.modes[0].k):
             for column in range(state.modes[1].k):
                 state.chosen[row, column] = below(state, state.choices[row, column])
+        _draw_centres(state.medians, state)
     for side in range(state.mode_count):
         set_prices(state, side)
     side = below(state, state.mode_count)
@@ -69,14 +80,15 @@ def begin(state: Any, given: np.ndarray) -> None:
 
 
 @inline
-def _is_none(lines: Any) -> bool:
-    return lines is None
+def _draw_centres(medians: Any, state: Any) -> None:
+    if medians is not None:
+        draw_centres(medians, state)
 
 
 @routine
 def _merge(state: Any, side: int, source: int, target: int) -> None:
     mode = state.modes[side]
-    if state.mode_count == 2 and not mode.limited and _is_none(state.lines):
+    if state.mode_count == 2 and not mode.limited and state.by_sums:
         pour(state, side, source, target)
     else:
         for unit in range(mode.units):

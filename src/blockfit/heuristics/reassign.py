@@ -1,7 +1,7 @@
 """Reassigning a whole mode at once.
 
-With the image (or the block means) held still, a unit's cost in a cluster is linear in its line
-of the table, so sixteen units are priced at a time. Choosing the image afresh can only lower the
+With the image (or the block centres) held still, a unit's cost in a cluster is linear in its
+features, so sixteen units are priced at a time. Choosing the image afresh can only lower the
 criterion further, so every such move is an improvement.
 """
 
@@ -11,9 +11,10 @@ from numba import int64, uint64
 
 from blockfit.core.compiled import inline, routine
 from blockfit.core.lanes import WIDTH, bits, like, load, lowest_bit, store, where
-from blockfit.heuristics.block_costs import EVEN, LINEAR, counted, loop_rule, loop_sum
+from blockfit.heuristics.block_costs import counted, loop_rule, loop_sum
 from blockfit.heuristics.chance import below
-from blockfit.heuristics.lines import ORDINARY, SEPARATE
+from blockfit.heuristics.kinds import EVEN, LINEAR, ORDINARY, SEPARATE
+from blockfit.heuristics.medians import hold_centres
 from blockfit.heuristics.moves import move
 from blockfit.heuristics.state import HIGH, LOW, SEEN, TIES
 
@@ -63,6 +64,28 @@ def _slot_prices(reading: Any, state: Any, row: int, column: int, loops: bool) -
 @routine
 def set_prices(state: Any, side: int) -> None:
     """From the choices in `state.chosen`."""
+    mode = state.modes[side]
+    if not _price_distances(state.medians, state, side):
+        _price_tables(state, side)
+    _list_steps(mode)
+    state.stale &= ~(1 << side)
+    state.work += 7 * mode.price.size
+
+
+@inline
+def _price_distances(medians: Any, state: Any, side: int) -> bool:
+    if medians is not None:  # noqa: SIM102  (numba drops the branch only if it stands alone)
+        if state.priced:
+            hold_centres(medians, state, side)
+            price = state.modes[side].price
+            for cluster in range(len(price)):
+                price[cluster, price.shape[1] - len(price) + cluster] = 1
+            return True
+    return False
+
+
+@inline
+def _price_tables(state: Any, side: int) -> None:
     mode, slots, zeros = state.modes[side], state.slots, state.zeros
     price, others = mode.price, state.modes[1 - side]
     width = len(slots) * others.k
@@ -85,9 +108,6 @@ def set_prices(state: Any, side: int) -> None:
             prices = _slot_prices(state.reading, state, cluster, cluster, True)
             for slot in (HIGH, LOW, TIES, SEEN):
                 price[cluster, 2 * width + mode.k + slot] = prices[slot]
-    _list_steps(mode)
-    state.stale &= ~(1 << side)
-    state.work += 7 * price.size
 
 
 @inline

@@ -44,7 +44,7 @@ class Mode(NamedTuple):
     dense: np.ndarray  # (layers, padded, other mode padded); empty if `sparse` is used
     sparse: Sparse
     table: np.ndarray  # (layers * other k, padded)
-    features: np.ndarray  # what a unit's price depends on: `table`, or see `Loops`
+    features: np.ndarray  # what a unit's price depends on: `table`, and see `Loops` and `medians`
     price: np.ndarray  # (k, features): a unit in a cluster costs price @ features + offset
     offset: np.ndarray  # (k,)
     step_ends: np.ndarray  # (k,) `price` again, as each cluster's differences from the last
@@ -83,15 +83,14 @@ class Tables(NamedTuple):
     kinds: np.ndarray  # (k, l, choices) see block_costs
     factors: np.ndarray  # (k, l, choices, 4) multipliers; the first is a non-linear kind's weight
     chosen: np.ndarray  # (k, l)
-    reading: Any  # block_costs.Reading; None if every kind is linear
-    lines: Any  # lines.Lines; None unless some kind looks at rows and columns
     constant: float
     tolerance: float
     violation: float  # the cost of breaking a constraint: more than any criterion
     ceiling: float  # above any entry of `costs`
     priced: bool  # whether prices bound the true change, so that whole modes can be reassigned
     drifting: bool  # whether prices depend on the partition, and not just on the chosen types
-    simple: bool  # dense, two-mode and without lines, so that `transfer` can make a move
+    by_sums: bool  # whether block costs follow from `sums` and the sizes alone
+    simple: bool  # dense, two-mode and `by_sums`, so that `transfer` can make a move
     free: bool  # whether all blocks have the same choices
     memory: np.ndarray  # (2, words): in use, and saved
     noise: np.ndarray  # (heats, places) random numbers from 0 to the heat
@@ -101,6 +100,8 @@ class Tables(NamedTuple):
     faults: np.ndarray  # (blocks + 1, 3) work space: row, column and cost
     arcs: np.ndarray  # (most k + 2, most k + 1) work space
     arc_units: np.ndarray  # (most k + 2, most k + 1) work space
+    swap_bounds: np.ndarray  # (most units, most k) work space; empty unless exchanges can use it
+    interplay: float  # the most by which two units that swap differ from two that move
     halt: np.ndarray  # (1,) set by another thread
     random: np.uint64
     work: int  # roughly nanoseconds
@@ -108,6 +109,10 @@ class Tables(NamedTuple):
     accepted: float  # the value of the saved partition
     stale: int  # a bit for each mode whose prices are for other choices than `chosen`
     blocked: bool  # a size limit stopped a move in the last sweep
+    reading: Any = None  # kinds.Reading, unless every kind is linear
+    lines: Any = None  # lines.Lines, medians.Medians and cover.Cover, where a kind needs them
+    medians: Any = None
+    cover: Any = None
 
 
 @routine

@@ -1,0 +1,25 @@
+"""Block types and the model's options, as the numbers that kernels take."""
+
+from typing import NamedTuple
+
+# LINEAR kinds charge cell by cell. EMPTY and EVEN are nul and com by homogeneity.
+LINEAR, DENSE, EMPTY, EVEN, REGULAR = range(5)
+# Each of these is followed by its transpose.
+ROW_REGULAR, ROW_FUNCTIONAL, ROW_DOMINANT = 6, 8, 10
+KINDS = {"den": DENSE, "nul": EMPTY, "com": EVEN, "reg": REGULAR} | {
+    prefix + name: kind + side
+    for name, kind in {"re": ROW_REGULAR, "fn": ROW_FUNCTIONAL, "do": ROW_DOMINANT}.items()
+    for side, prefix in enumerate("rc")
+}
+
+ORDINARY, SEPARATE, IGNORE = range(3)
+BINARY, VALUED, SQUARES, ABSOLUTE = range(4)
+MAX, SUM, MEAN = range(3)
+
+
+class Reading(NamedTuple):
+    approach: int
+    level: float  # a full tie, or the fixed centre; NaN if each block has its own
+    threshold: float
+    summary: int
+    scaled: bool
