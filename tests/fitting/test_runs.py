@@ -2,6 +2,9 @@
 
 import _thread
 import multiprocessing
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -195,3 +198,10 @@ def test_the_graph_search_finds_the_proved_optimum(seed, monkeypatch):
         proved = blockfit.fit(ties, model, "exact", cold_start=True)
         assert proved.status == "optimal"
         assert blockfit.fit(ties, model, "search", seed=1).criterion == proved.criterion
+
+
+def test_switching_off_the_compiler_is_a_plain_error():
+    command = [sys.executable, "-m", "blockfit", "fit", "example:supreme-court", "-k", "2,2"]
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 2 and "Unset NUMBA_DISABLE_JIT" in done.stderr

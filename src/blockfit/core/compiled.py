@@ -16,7 +16,12 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+from blockfit.core.errors import InputError
+
 log = logging.getLogger("blockfit")
+
+if numba.config.DISABLE_JIT:
+    raise InputError("blockfit's kernels run only compiled. Unset NUMBA_DISABLE_JIT.")
 
 # Kernels allocate nothing: callers pass their work space in. Without numba's runtime they
 # skip its reference counting, which would dominate small functions over tuples of arrays.

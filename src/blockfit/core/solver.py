@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -96,6 +96,16 @@ class Budget:
 
     def replace(self, **changes: Any) -> Budget:
         return replace(self, **changes)
+
+
+@dataclass(frozen=True)
+class Lazy:
+    """Partitions that are built only when someone looks."""
+
+    build: Callable[[], Iterator[Partition]]
+
+    def __iter__(self) -> Iterator[Partition]:
+        return self.build()
 
 
 @dataclass(frozen=True)

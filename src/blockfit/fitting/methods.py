@@ -3,6 +3,7 @@
 import dataclasses
 import threading
 from fractions import Fraction
+from functools import partial
 from importlib import import_module
 from itertools import chain
 from types import ModuleType
@@ -13,7 +14,7 @@ from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
-from blockfit.core.solver import GRACE_SECONDS, Budget, Outcome, start_thread
+from blockfit.core.solver import GRACE_SECONDS, Budget, Lazy, Outcome, start_thread
 
 METHODS = ("auto", "search", "relocation", "exact", "mip", "cpsat")
 AUTO_EFFORT, ALL_OPTIMA_FACTOR = 1.2, 20
@@ -61,7 +62,9 @@ def _search_and_prove(
 ) -> Outcome:
     found, value = Outcome(start, Fraction(0), ""), None
     if not cold_start:
-        found = _heuristic(problem, "search", _for_search(budget), start)
+        halfway = None if budget.deadline is None else clock() + budget.seconds_left() / 2
+        share = budget.replace(deadline=halfway, options={})
+        found = _heuristic(problem, "search", share, start, before_proof=True)
     if found.partition is not None:
         value = evaluate(problem, found.partition).criterion
         budget.monitor.found(found.partition, value)
@@ -74,15 +77,16 @@ def _search_and_prove(
     return _joined(problem, found, value, proof, budget)
 
 
-def _for_search(budget: Budget) -> Budget:
-    """The search stops by its own rule, within half of any time limit."""
-    deadline = None if budget.deadline is None else clock() + budget.seconds_left() / 2
-    return budget.replace(deadline=deadline, options={"warm_start": True})
-
-
-def _heuristic(problem: Problem, method: str, budget: Budget, start: Partition | None) -> Outcome:
+def _heuristic(
+    problem: Problem,
+    method: str,
+    budget: Budget,
+    start: Partition | None,
+    before_proof: bool = False,
+) -> Outcome:
     budget.monitor.stage = method
-    heuristic = heuristics.search if method == "search" else heuristics.relocation
+    search = partial(heuristics.search, before_proof=before_proof)
+    heuristic = search if method == "search" else heuristics.relocation
     outcome = heuristic(problem, budget, start)
     if outcome.partition is None:
         if budget.monitor.interrupted:
@@ -168,13 +172,5 @@ def _joined(
     if best is found.partition:
         statistics = {**found.statistics, **statistics}
     stopped = "interrupted" if budget.monitor.interrupted else proof.stopped
-    ties = proof.optima if proof.complete else _Both(proof.optima, found.optima)
+    ties = proof.optima if proof.complete else Lazy(partial(chain, proof.optima, found.optima))
     return Outcome(best, proof.bound, stopped, ties, proof.complete, statistics)
-
-
-class _Both:
-    def __init__(self, *lists: object) -> None:
-        self.lists = lists
-
-    def __iter__(self) -> "chain[Partition]":
-        return chain(*self.lists)  # type: ignore[arg-type]

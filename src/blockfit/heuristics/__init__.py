@@ -17,19 +17,27 @@ HITS_WANTED = 8
 TARGET_WORK_FACTOR = 20
 
 
-def search(problem: Problem, budget: Budget, start: Partition | None = None) -> Outcome:
-    """Runs of iterated local search, until the best value has been confirmed often enough."""
-    engine, warm_start = engine_for(problem), "warm_start" in budget.options
+def search(
+    problem: Problem, budget: Budget, start: Partition | None = None, *, before_proof: bool = False
+) -> Outcome:
+    """Runs of iterated local search, until the best value has been confirmed often enough.
+
+    `before_proof` takes the budget as a limit only, and not as time or effort to be used up.
+    """
+    engine = engine_for(problem)
     most_work = engine.work * (1 if budget.target is None else TARGET_WORK_FACTOR)
-    timed = budget.deadline is not None and budget.effort is None and not warm_start
+    timed = budget.deadline is not None and budget.effort is None and not before_proof
     if budget.effort is not None:
-        most_work = min(budget.effort * 1e9, most_work if warm_start else math.inf)
+        most_work = min(budget.effort * 1e9, most_work if before_proof else math.inf)
     elif timed:
         most_work = budget.seconds_left() * 1e9
     run_work = int(min(max(engine.run_work, most_work / 4), most_work, 2.0**62))
 
-    def plan(index: int) -> tuple[int, int]:
-        return engine.patience * _luby(index + 1), run_work
+    def plan(index: int) -> tuple[int, int, int]:
+        length = _luby(index + 1)
+        # Some runs stay cold: they are quicker, and heat can melt a structure that is faint.
+        annealing = engine.annealing if index % 4 else 0
+        return engine.patience * length, annealing * length, run_work
 
     def stop_rule(tally: Tally) -> str | None:
         if budget.restarts is not None:
@@ -62,7 +70,7 @@ def relocation(problem: Problem, budget: Budget, start: Partition | None = None)
     engine = TableEngine(problem, exchanges=True)
     engine.quick &= max(problem.network.shape) < 100  # exchanges look at every pair
     return Runs(
-        engine, driver.relocate_tables, budget, start, lambda _: (0, 0), stop_rule
+        engine, driver.relocate_tables, budget, start, lambda _: (0, 0, 0), stop_rule
     ).outcome()
 
 

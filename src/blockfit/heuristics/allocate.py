@@ -15,12 +15,9 @@ from blockfit.core.problem import Problem
 from blockfit.heuristics.allocate_nonlinear import Nonlinear
 from blockfit.heuristics.encoding import encode
 from blockfit.heuristics.kinds import IGNORE
-from blockfit.heuristics.reassign import HOTTEST, NOISE
+from blockfit.heuristics.noise import NOISE
 from blockfit.heuristics.state import Limits, Loops, Mode, Sparse, Tables
 
-_NOISE = np.random.default_rng(0).integers(
-    0, np.arange(HOTTEST)[:, None] + 2, (HOTTEST, NOISE + WIDTH), np.int8
-)
 _NO_CELLS, _NO_UNITS, _NO_TIES = np.zeros((0, 0)), np.zeros(0, np.int64), np.zeros(0, np.uint32)
 _NO_LIMITS = Limits(np.zeros((0, 0), bool), _NO_UNITS, _NO_UNITS, _NO_UNITS, _NO_UNITS)
 
@@ -80,7 +77,7 @@ class Allocator:
             simple=not (one_mode or encoding.is_sparse or problem.by_lines),
             free=self.free,
             memory=memory,
-            noise=_NOISE,
+            noise=NOISE,
             grain=encoding.grain,
             choice=np.zeros(WIDTH, np.int16),
             order=np.empty(max(self.shape) + 1, np.int64),

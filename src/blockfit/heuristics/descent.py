@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from blockfit.core.compiled import inline, routine, step
+from blockfit.heuristics.block_costs import criterion
 from blockfit.heuristics.cycles import move_in_cycles
 from blockfit.heuristics.moves import improve_unit, move_singly, penalised
-from blockfit.heuristics.reassign import COLD, NO_CLUSTER, reassign, set_prices
+from blockfit.heuristics.noise import COLD
+from blockfit.heuristics.reassign import NO_CLUSTER, reassign, set_prices
 
 # Rounding could make two partitions each look better than the other.
 MOST_SWEEPS = 400
@@ -72,3 +74,10 @@ def descend(state: Any, side: int, priced: bool) -> None:
         ):
             unsettled &= ~(1 << side)
         side = (side + 1) % state.mode_count
+
+
+@routine
+def sweep_with_noise(state: Any, side: int, heat: int) -> None:
+    criterion(state)
+    reprice(state, side)
+    reassign(state, side, NO_CLUSTER, heat)

@@ -15,6 +15,7 @@ from blockfit.heuristics.chance import uniform
 from blockfit.heuristics.exchanges import exchange
 from blockfit.heuristics.moves import improves, move_singly, penalised, price_exactly
 from blockfit.heuristics.reference import refer
+from blockfit.heuristics.starts import begin, place
 from blockfit.heuristics.state import copy_memory
 
 VALUE, WORK, ITERATIONS, TIES_MET = range(4)
@@ -24,6 +25,7 @@ class Run(NamedTuple):
     seed: np.uint64
     start: np.ndarray  # rows, then columns; empty for a random start
     patience: int  # iterations without a new record before the run ends
+    annealing: int  # noisy sweeps before the first descent
     most_work: int
     target: float
     slack: float  # a partition is accepted up to this many square roots of the record above it
@@ -62,7 +64,7 @@ def _iterate(state: Any, tables: Any, graph: Any, run: Any) -> None:
                     kind += 1
                 perturb.perturb(tables, kind)
             else:
-                perturb.begin(tables, run.start)
+                begin(tables, run.start, run.annealing, run.most_work)
             value = penalised(tables)
         if graph is not None:
             if iterations:
@@ -118,7 +120,7 @@ def relocate_tables(tables: Any, run: Run) -> None:
     """The published algorithm: from one start, move and exchange units while that helps."""
     state = refer(tables)
     state.random = run.seed
-    perturb.place(state, run.start)
+    place(state, run.start)
     changes = 1
     while changes and not state.halt[0]:
         changes = 0
@@ -134,7 +136,7 @@ def relocate_tables(tables: Any, run: Run) -> None:
 def price_all(tables: Any, partition: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
     """Fill (units, clusters) arrays with the change that each single move would make."""
     state = refer(tables)
-    perturb.place(state, partition)
+    place(state, partition)
     for side in range(state.mode_count):
         changes = columns if side else rows
         for unit in range(len(changes)):

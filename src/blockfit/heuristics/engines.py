@@ -1,6 +1,8 @@
 """The two ways of holding a partition, as the runs see them, with their tuned settings.
 
+partition: turns a run's answer into a Partition, without keeping the engine alive.
 patience: iterations without a new record that end the shortest runs.
+annealing: the noisy sweeps with which such a run may begin.
 quick: whether a run is over in milliseconds.
 size: the work of one pass over the data.
 work, run_work: the most that a default search, and one of its shortest runs, may take.
@@ -8,7 +10,7 @@ fair_look: a poor optimum can be easy to hit, so hits count only after this much
 """
 
 import math
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,7 @@ class TableEngine:
     def __init__(self, problem: Problem, exchanges: bool = False) -> None:
         self.problem = problem
         self.allocator = Allocator(problem, exchanges)
+        self.partition = partial(_split, problem.network.shape[0])
         encoding = self.allocator.encoding
         self.unit, self.tolerance, self.infeasible = (
             encoding.unit,
@@ -59,6 +62,7 @@ class TableEngine:
             problem.network.is_sparse or np.count_nonzero(sample) < 0.7 * sample.size
         )
         self.patience = (40 + 2 * blocks) * (4 if many_zeros else 1)
+        self.annealing = self.patience if many_zeros else 0
         staircase = (
             problem.model.image == "staircase"
             and problem.k[0] == problem.k[1] > 1
@@ -84,9 +88,10 @@ class TableEngine:
     def new_state(self, halt: np.ndarray) -> Any:
         return self.allocator.tables(halt)
 
-    def partition(self, clusters: np.ndarray) -> Partition:
-        clusters, rows = clusters.astype(np.intp), self.problem.network.shape[0]
-        return Partition(clusters[:rows], clusters if self.problem.one_mode else clusters[rows:])
+
+def _split(rows: int, clusters: np.ndarray) -> Partition:
+    clusters = clusters.astype(np.intp)
+    return Partition(clusters[:rows], clusters if len(clusters) == rows else clusters[rows:])
 
 
 @cache
@@ -111,11 +116,16 @@ class GraphEngine:
 
     search_kernel = staticmethod(driver.search_graph)
     slack, tolerance, infeasible = 0.0, 0.0, math.inf
-    mix, quick = np.ones(1), False
+    mix, quick, annealing = np.ones(1), False, 0
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.unit = problem, problem.costs.unit
         self.savings, self.apart = graphs.savings_of(problem)
+        self.partition = (
+            partial(graphs.fewest_clusters, self.savings)
+            if problem.free_k
+            else partial(_split, problem.network.shape[0])
+        )
         self.patience = 100 + 2 * problem.network.shape[0]
         self.size = 20 * (self.savings.nnz + problem.network.shape[0])
         self.work = min(5e7 + 50 * self.size, MOST_WORK)
@@ -124,12 +134,6 @@ class GraphEngine:
     def new_state(self, halt: np.ndarray) -> Any:
         k = None if self.problem.free_k else self.problem.k[0]
         return graphs.new_graph(self.savings, self.apart, k, halt)
-
-    def partition(self, clusters: np.ndarray) -> Partition:
-        clusters = clusters.astype(np.intp)
-        if self.problem.free_k:
-            clusters = graphs.fewest_clusters(self.savings, clusters)
-        return Partition(clusters, clusters)
 
 
 Engine = TableEngine | GraphEngine

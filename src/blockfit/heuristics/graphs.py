@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.heuristics.balance import Graph
 
@@ -56,7 +57,7 @@ def new_graph(savings: sparse.csr_array, apart: float, k: int | None, halt: np.n
     )
 
 
-def fewest_clusters(savings: sparse.csr_array, cluster: np.ndarray) -> np.ndarray:
+def fewest_clusters(savings: sparse.csr_array, cluster: np.ndarray) -> Partition:
     """Number the clusters from 0, merging those that lose nothing by it."""
     _, cluster = np.unique(cluster, return_inverse=True)
     member = sparse.csr_array((np.ones(len(cluster)), (cluster, np.arange(len(cluster)))))
@@ -67,4 +68,4 @@ def fewest_clusters(savings: sparse.csr_array, cluster: np.ndarray) -> np.ndarra
         pull = np.bincount(merged[between.indices[ties]] + 1, between.data[ties], count + 2)[1:]
         merged[old] = pull.argmax()
         count = max(count, merged[old] + 1)
-    return merged[cluster]
+    return Partition(merged[cluster], merged[cluster])

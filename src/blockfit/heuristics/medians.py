@@ -142,4 +142,4 @@ def draw_centres(medians: Any, state: Any) -> None:
     cells, found = medians.cells[0], medians.found
     for at in range(found.size if medians.edges.size else 0):
         cell = cells[below(state, state.modes[0].units), below(state, state.modes[1].units)]
-        found.flat[at] = cell if cell == cell else found.flat[at]
+        found.flat[at] = cell if cell == cell else medians.edges[0, 0]

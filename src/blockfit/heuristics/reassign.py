@@ -16,11 +16,10 @@ from blockfit.heuristics.chance import below
 from blockfit.heuristics.kinds import EVEN, LINEAR, ORDINARY, SEPARATE
 from blockfit.heuristics.medians import hold_centres
 from blockfit.heuristics.moves import move
+from blockfit.heuristics.noise import PLACES
 from blockfit.heuristics.state import HIGH, LOW, SEEN, TIES
 
 NO_CLUSTER = int64(-1)
-COLD, HOTTEST = int64(0), 3
-NOISE = 4096  # places to read in `Tables.noise`
 
 
 @inline
@@ -130,14 +129,14 @@ def reassign(state: Any, side: int, closed: int, heat: int) -> int:
     """Move each loose unit to its cheapest cluster, and return the number of moves.
 
     Given a `closed` cluster, empty it whatever the size limits. Otherwise respect them.
-    With `heat`, up to that many typical ties are added to each cost at random.
+    With `heat`, noise is added to each cost.
     """
     mode = state.modes[side]
     features, costs, offset, ends = mode.features, mode.costs, mode.offset, mode.step_ends
     step_feature, step_price, choice = mode.step_feature, mode.step_price, state.choice
     ceiling, tolerance = like(costs, state.ceiling), like(costs, state.tolerance)
     moved, k = 0, uint64(mode.k)
-    noise_step, draw = like(costs, state.grain), below(state, NOISE)
+    noise_step, draw = like(costs, state.grain), below(state, PLACES)
     for first in range(0, mode.units, WIDTH):
         waiting = mode.loose[first // WIDTH]
         while True:
@@ -153,7 +152,7 @@ def reassign(state: Any, side: int, closed: int, heat: int) -> int:
                     cost = linear + offset[cluster]
                     store(costs, (cluster, first), cost)
                     if heat:
-                        draw = (draw * 5 + 77) & (NOISE - 1)
+                        draw = (draw * 5 + 77) & (PLACES - 1)
                         cost += like(costs, load(state.noise, (heat - 1, draw))) * noise_step
                     own = where(homes == cluster, cost, own)
                     cheaper = cost < least

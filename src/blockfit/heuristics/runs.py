@@ -9,13 +9,14 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from blockfit.core.compiled import clock
 from blockfit.core.partition import Partition
-from blockfit.core.solver import GRACE_SECONDS, Budget, Outcome, start_thread
+from blockfit.core.solver import GRACE_SECONDS, Budget, Lazy, Outcome, start_thread
 from blockfit.heuristics.driver import ITERATIONS, TIES_MET, VALUE, WORK, Run
 from blockfit.heuristics.engines import Engine
 
@@ -45,10 +46,10 @@ class Runs:
         kernel: Any,
         budget: Budget,
         start: Partition | None,
-        plan: Callable[[int], tuple[int, int]],
+        plan: Callable[[int], tuple[int, int, int]],
         stop_rule: Callable[[Tally], str | None],
     ) -> None:
-        """`plan` gives run i its patience and its most work."""
+        """`plan` gives run i its patience, annealing and most work."""
         self.engine, self.kernel, self.budget = engine, kernel, budget
         self.plan, self.stop_rule = plan, stop_rule
         problem = engine.problem
@@ -155,21 +156,9 @@ class Runs:
         statistics = {"runs": tally.runs, "hits": tally.hits, "iterations": tally.iterations}
         if tally.value >= self.engine.infeasible - self.engine.tolerance:
             return Outcome(None, Fraction(0), stopped, statistics=statistics)
-        others = _Ties(self.engine, tally.ties)
-        return Outcome(others[0], Fraction(0), stopped, others, False, statistics)
-
-
-class _Ties:
-    """Partitions that are built only when someone looks."""
-
-    def __init__(self, engine: Engine, clusters: list[np.ndarray]) -> None:
-        self.engine, self.clusters = engine, clusters
-
-    def __getitem__(self, at: int) -> Partition:
-        return self.engine.partition(self.clusters[at])
-
-    def __iter__(self) -> Any:
-        return map(self.engine.partition, self.clusters)
+        partition = self.engine.partition
+        others = Lazy(partial(map, partition, tally.ties))
+        return Outcome(partition(tally.ties[0]), Fraction(0), stopped, others, False, statistics)
 
 
 def flat(partition: Partition, one_mode: bool) -> np.ndarray:

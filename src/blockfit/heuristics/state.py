@@ -93,7 +93,7 @@ class Tables(NamedTuple):
     simple: bool  # dense, two-mode and `by_sums`, so that `transfer` can make a move
     free: bool  # whether all blocks have the same choices
     memory: np.ndarray  # (2, words): in use, and saved
-    noise: np.ndarray  # (heats, places) random numbers from 0 to the heat
+    noise: np.ndarray  # (heats, places) see `noise`
     grain: float  # what one typical tie costs
     choice: np.ndarray  # (WIDTH,) work space
     order: np.ndarray  # (most units,) work space

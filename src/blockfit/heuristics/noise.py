@@ -1,0 +1,25 @@
+"""Random costs, in typical ties, that let a sweep walk across ties and over ridges.
+
+Row `heat - 1` of the table is read from a random place on. Heats up to HOTTEST disturb a good
+partition; the COOLING levels after them, from the last down, anneal a random one.
+"""
+
+import numpy as np
+from numba import int64
+
+from blockfit.core.lanes import WIDTH
+
+COLD, HOTTEST, COOLING = int64(0), 3, 16
+PLACES = 4096
+
+
+def _table() -> np.ndarray:
+    random, length = np.random.default_rng(0), PLACES + WIDTH
+    even = random.integers(0, np.arange(HOTTEST)[:, None] + 2, (HOTTEST, length), np.int8)
+    # A coin breaks ties, and a geometric tail climbs as a Boltzmann factor would.
+    climb = np.geomspace(0.1, 0.7, COOLING)[:, None]
+    tail = random.geometric(1 - climb, (COOLING, length)) - random.integers(0, 2, (COOLING, length))
+    return np.vstack([even, np.minimum(tail, 7).astype(np.int8)])
+
+
+NOISE = _table()
