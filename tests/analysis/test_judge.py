@@ -1,4 +1,5 @@
 import json
+import threading
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ import blockfit
 from blockfit import Blockmodel, InputError, Network
 from blockfit.analysis import inconsistencies, judge, permutation_test
 from blockfit.analysis.charges import Charges
-from blockfit.analysis.shuffling import shuffled_networks
+from blockfit.analysis.fits import side_by_side
+from blockfit.analysis.shuffling import by_swaps, by_trades
 from blockfit.experiments.generator import planted
 
 VOTES = pd.DataFrame(
@@ -83,18 +85,20 @@ def test_a_poor_partition_is_told_so():
     assert "A better partition exists" in judge(fit, shuffles=0, seed=1).stability
 
 
+@pytest.mark.parametrize("method", [by_swaps, by_trades])
 @given(
     st.integers(0, 10**6), st.sampled_from(["two-mode", "directed", "undirected"]), st.booleans()
 )
-def test_shuffles_keep_the_values_of_every_row_and_column(seed, kind, is_sparse):
+def test_shuffles_keep_the_values_of_every_row_and_column(method, seed, kind, is_sparse):
     random = np.random.default_rng(seed)
     cells = random.choice([-1, 0, 1, 2, np.nan], (14, 14), p=random.dirichlet([9, 9, 9, 2, 1]))
     if kind == "undirected":
         cells = np.triu(cells) + np.triu(cells, 1).T
     network = Network(sparse.csr_array(cells) if is_sparse else cells)
-    for shuffled, moved in shuffled_networks(network, kind != "two-mode", 2, random):
+    shuffle = method(network, 0.0, kind != "two-mode", kind == "undirected", random)
+    for shuffled, moved in (shuffle(random), shuffle(random)):
         after = shuffled.dense()
-        assert moved > 0.1 and shuffled.is_sparse == is_sparse
+        assert moved > 0.1
         assert (np.isnan(after) == np.isnan(cells)).all()
         for axis in (0, 1):
             np.testing.assert_array_equal(np.sort(after, axis), np.sort(cells, axis))
@@ -104,10 +108,48 @@ def test_shuffles_keep_the_values_of_every_row_and_column(seed, kind, is_sparse)
             np.testing.assert_array_equal(after, after.T)
 
 
-def test_shuffles_are_uniform():
-    arrays = shuffled_networks(Network(np.eye(3)), False, 600, np.random.default_rng(0))
-    counts = pd.Series([each.dense().tobytes() for each, _ in arrays]).value_counts()
-    assert len(counts) == 6 and counts.min() > 70
+@pytest.mark.parametrize("method", [by_swaps, by_trades])
+@pytest.mark.parametrize(
+    ("cells", "undirected", "arrays"),
+    [
+        (np.eye(3), False, 6),
+        ([[1, 1, 0], [0, 1, 1], [1, 0, 0]], False, 5),
+        ([[0, 1, 2, 0], [1, 0, 0, 2], [2, 0, 0, 1], [0, 2, 1, 0]], True, 6),
+    ],
+)
+def test_shuffles_are_uniform(method, cells, undirected, arrays):
+    random = np.random.default_rng(0)
+    shuffle = method(Network(np.array(cells, float)), 0.0, undirected, undirected, random)
+    drawn = [shuffle(random)[0].dense().tobytes() for _ in range(100 * arrays)]
+    counts = pd.Series(drawn).value_counts()
+    assert len(counts) == arrays and counts.min() > 70
+
+
+def test_a_close_call_gets_the_longer_search_and_jobs_change_nothing():
+    noise = np.random.default_rng(0).choice([-1, 1], (30, 40))
+    blocks = planted((30, 40), (3, 3), noise=0.1, seed=1).network
+    for cells, runs in ((noise, 3), (blocks, 1)):
+        fit = quick_fit(cells, Blockmodel((3, 3)))
+        one, three = (judge(fit, shuffles=19, samples=5, seed=1, jobs=jobs) for jobs in (1, 3))
+        assert one.test.runs == runs and one.to_json() == three.to_json()
+
+
+def test_an_interrupt_ends_the_fits_of_other_threads():
+    stopped, begun = [], threading.Event()
+
+    def task(number, **options):
+        if number == 1:
+            begun.wait(30)
+            raise KeyboardInterrupt
+        if number == 2:
+            begun.set()
+            cells = np.random.default_rng(0).choice([-1, 1], (30, 40))
+            fit = blockfit.fit(cells, Blockmodel((3, 3)), "search", time_limit=30, **options)
+            stopped.append(fit.stopped)
+
+    with pytest.raises(KeyboardInterrupt):
+        list(side_by_side(task, 3, jobs=2))
+    assert stopped == ["interrupted"]
 
 
 def test_noise_fails_the_permutation_test_although_its_pre_is_noteworthy():

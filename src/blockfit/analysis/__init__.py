@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from blockfit.analysis.comparing import compare as compare
     from blockfit.analysis.judging import Judgement as Judgement
     from blockfit.analysis.judging import judge as judge
+    from blockfit.analysis.permutation import permutation_test as permutation_test
     from blockfit.analysis.refining import dissent as dissent
     from blockfit.analysis.refining import refine as refine
-    from blockfit.analysis.shuffling import permutation_test as permutation_test
     from blockfit.analysis.sweeps import Sweep as Sweep
     from blockfit.analysis.sweeps import sweep as sweep
     from blockfit.analysis.units import inconsistencies as inconsistencies
@@ -34,7 +34,7 @@ _HOMES = {
     "inconsistencies": "units",
     "indirect": "indirect",
     "judge": "judging",
-    "permutation_test": "shuffling",
+    "permutation_test": "permutation",
     "refine": "refining",
     "sweep": "sweeps",
 }

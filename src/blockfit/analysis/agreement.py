@@ -23,8 +23,13 @@ def adjusted_rand(a: Any, b: Any) -> float:
         raise InputError(f"Cannot compare partitions of {len(first)} and {len(second)} units.")
     if min(first.min(), second.min()) < 0:
         raise InputError("A partition leaves a unit without a cluster.")
-    both = _pairs_together(first * (second.max() + 1) + second)
-    in_first, in_second = _pairs_together(first), _pairs_together(second)
+    return adjusted_rand_of(first, second)
+
+
+def adjusted_rand_of(first: np.ndarray, second: np.ndarray) -> float:
+    """The same for clusters that are known to be numbered from 0."""
+    both = _pairs_together(np.unique(first * (second.max() + 1) + second, return_counts=True)[1])
+    in_first, in_second = _pairs_together(np.bincount(first)), _pairs_together(np.bincount(second))
     pairs = len(first) * (len(first) - 1) // 2
     chance = in_first * in_second
     most = (in_first + in_second) * pairs - 2 * chance
@@ -47,12 +52,15 @@ def overlaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def matched_clusters(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """For each cluster of `a` its partner in `b`, or -1, so that the fewest units have moved."""
-    from scipy.optimize import linear_sum_assignment
-
     shared = overlaps(a, b)
     # Between matchings that keep as many units, take the one whose clusters are more alike.
     either = np.maximum(shared.sum(1)[:, None] + shared.sum(0) - shared, 1)
-    first, second = linear_sum_assignment(shared + shared / either / (len(shared) + 1), True)
+    worth = shared + shared / either / (len(shared) + 1)
+    first, second = np.arange(len(shared)), worth.argmax(1)
+    if len(set(second)) < len(second):  # only rivals for a partner need the slow import
+        from scipy.optimize import linear_sum_assignment
+
+        first, second = linear_sum_assignment(worth, True)
     partner = np.full(len(shared), -1)
     partner[first] = np.where(shared[first, second] > 0, second, -1)
     return partner
@@ -72,6 +80,5 @@ def _clusters(partition: Any) -> np.ndarray:
     return np.asarray(list(partition.values()) if isinstance(partition, Mapping) else partition)
 
 
-def _pairs_together(cluster: np.ndarray) -> int:
-    sizes = np.unique(cluster, return_counts=True)[1]
-    return int((sizes * (sizes - 1) // 2).sum())
+def _pairs_together(sizes: np.ndarray) -> int:
+    return int(sizes @ (sizes - 1)) // 2

@@ -1,8 +1,10 @@
 """Small things that every analysis of a fit needs."""
 
 import secrets
-from collections.abc import Callable, Iterable
-from typing import Any
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,12 +17,16 @@ from blockfit.core.fit import Fit
 from blockfit.core.network import Network
 from blockfit.core.partition import Partition, cluster_numbers
 from blockfit.core.problem import Problem
+from blockfit.core.solver import Budget, Outcome
 from blockfit.data import data_of
+from blockfit.fitting.entry import _cores
+from blockfit.fitting.methods import solve
 
 LIMITS = ("restarts", "effort", "time_limit")  # the options of `fit` that set its budget
 
 # Called with a few words on how far a series of fits has come.
 Show = Callable[[str], None] | None
+Answer = TypeVar("Answer")
 
 
 def with_data(fit: Fit, data: Any = None) -> Fit:
@@ -46,6 +52,44 @@ def refit(
     if result.stopped == "interrupted":
         raise KeyboardInterrupt
     return result
+
+
+def searched(problem: Problem, start: Partition | None, **budget: Any) -> Outcome:
+    """A search that is not made into a Fit, which would take as long as a short one does."""
+    outcome = solve(problem, "search", spent := Budget(**budget), start, False)
+    if spent.monitor.interrupted:
+        raise KeyboardInterrupt
+    return outcome
+
+
+def side_by_side(task: Callable[..., Answer], count: int, jobs: int | None) -> Iterator[Answer]:
+    """task(0, **options), task(1, **options), ..., in order. It passes the options to its fits."""
+    most = min(threads(jobs), count)
+    ended = threading.Event()
+
+    def watch(_: Any) -> None:
+        if ended.is_set():  # only the caller's thread sees Ctrl-C
+            raise KeyboardInterrupt
+
+    # The first may have to compile, and only here can that be interrupted.
+    alone = 1 if most > 1 else count
+    yield from (task(number, jobs=1) for number in range(alone))
+    with ThreadPoolExecutor(max(most, 1)) as pool:
+        try:
+            yield from pool.map(lambda at: task(at, jobs=1, progress=watch), range(alone, count))
+        finally:
+            ended.set()
+
+
+def threads(jobs: int | None) -> int:
+    return _cores() if jobs is None else whole(jobs, "jobs", 1)
+
+
+def is_plain(options: Mapping[str, Any]) -> bool:
+    """Whether these options of `fit` leave the budget and the problem as they are."""
+    return all(
+        value is None or name in ("method", "seed", "jobs") for name, value in options.items()
+    )
 
 
 def drawn(seed: int | None) -> int:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from blockfit.analysis.agreement import adjusted_rand
+from blockfit.analysis.agreement import adjusted_rand_of
 from blockfit.analysis.charges import Charges
 from blockfit.analysis.fits import Show, drawn, mode_names, shown_clusters, with_data
+from blockfit.analysis.permutation import FEWEST_SHUFFLES, PermutationTest, permutation_test
 from blockfit.analysis.results import Result, counted, listed, records
-from blockfit.analysis.shuffling import FEWEST_SHUFFLES, PermutationTest, permutation_test
 from blockfit.analysis.units import Rivals, inconsistencies, rivals, unit_tables
 from blockfit.core import summary
 from blockfit.core.checks import whole
@@ -133,14 +133,14 @@ def judge(
     *,
     shuffles: int = 99,
     samples: int = 200,
-    runs: int = 30,
+    runs: int = 60,
     within: float = 0.01,
     seed: int | None = None,
     jobs: int | None = None,
     show: Show = None,
 ) -> Judgement:
     """shuffles: for the permutation test; 0 leaves it out. samples: random partitions of each kind.
-    runs: fresh runs of the search, to meet partitions `within` this share of the criterion.
+    runs: short runs of the search, to meet partitions `within` this share of the criterion.
     """
     seed, samples, runs = drawn(seed), whole(samples, "samples", 1), whole(runs, "runs", 0)
     if shuffles:
@@ -153,7 +153,7 @@ def judge(
         test = permutation_test(fit, shuffles=shuffles, seed=seed, jobs=jobs, show=show)
     random = np.random.default_rng(seed)
     chance = _against_chance(charges, samples, random)
-    others = rivals(fit, runs, within, random, show)
+    others = rivals(fit, runs, within, random, jobs, show)
     tables, totals = unit_tables(charges, others), charges.by_block
     return Judgement(
         fit=fit,
@@ -244,7 +244,7 @@ def _against_chance(charges: Charges, samples: int, random: np.random.Generator)
         for _ in range(samples):
             clusters = [random.permutation(pattern) for pattern in patterns]
             criterion = evaluate(problem, Partition(clusters[0], clusters[-1])).criterion
-            draws.append([float(criterion), *map(adjusted_rand, fitted, clusters)])
+            draws.append([float(criterion), *map(adjusted_rand_of, fitted, clusters)])
         mean, *agreement = np.mean(draws, 0)
         table[kind] = [mean, 1 - fit.criterion / mean if mean else np.nan, *agreement]
     names = ["criterion", "pre", *aris]

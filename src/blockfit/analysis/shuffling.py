@@ -1,146 +1,158 @@
-"""The permutation test: does the model fit these data better than any with the same totals?"""
+"""Random arrays in which every row and column holds the same values as in the data.
+
+Missing cells and loops stay in place, and undirected data stay undirected. Dense arrays of few
+values trade whole rows (the curveball method); others swap ties two at a time, which costs more
+for each tie, but nothing for an empty cell.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numba import int64, uint64
 from scipy import sparse
 
-from blockfit.analysis.fits import Show, drawn, problem_of, refit, with_data
 from blockfit.analysis.length import is_symmetric
-from blockfit.analysis.results import Result
-from blockfit.core.checks import whole
 from blockfit.core.compiled import inline, kernel
 from blockfit.core.errors import InputError
-from blockfit.core.fit import Fit
 from blockfit.core.network import Network
 
-LEVEL = 0.05
-FEWEST_SHUFFLES = 19  # with fewer, p cannot reach LEVEL
-ROUNDS, TRIES_PER_TIE = 8, 4  # of swaps; in rounds, which bounds the memory for random numbers
 MAX_TIES = 5_000_000
-# The same short search for the data and for every shuffle, so that neither is favoured.
-SEARCH: dict[str, Any] = {"method": "search", "restarts": 3}
-# If a smaller share of the ties leaves its place, the shuffles are copies of the data.
-LEAST_MOVED = 0.05
+SWAP_ROUNDS, TRIES_PER_TIE = 8, 4  # in rounds, which bounds the memory for random numbers
+# Rows and columns take turns, and an odd number of turns reads the same backwards.
+TRADE_ROUNDS = 11
+# Beyond these, two rows have too little to trade.
+MOST_TRADED_VALUES, MOST_CELLS_A_TIE = 10, 20
+
+# Gives an array, and the share of the ties that have left their cells.
+Shuffler = Callable[[np.random.Generator], tuple[Network, float]]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class PermutationTest(Result):
-    """observed: the criterion of the data, by the same short search as each of `shuffled`.
-    moved: the mean share of ties that a shuffle took from their cells.
-    """
+def shuffler(network: Network, one_mode: bool, random: np.random.Generator) -> Shuffler:
+    """All its arrays come from one shuffle of the data, by a chain that is the same run backwards.
 
-    observed: float
-    shuffled: np.ndarray
-    moved: float
-    seed: int
-
-    @property
-    def p_value(self) -> float:
-        as_good = (self.shuffled <= self.observed * (1 + 1e-12)).sum()
-        return float(1 + as_good) / (1 + len(self.shuffled))
-
-    @property
-    def structured(self) -> bool:
-        return self.p_value <= LEVEL
-
-    @property
-    def conclusive(self) -> bool:
-        return self.structured or self.moved >= LEAST_MOVED
-
-    @property
-    def verdict(self) -> str:
-        figures = (
-            f"{len(self.shuffled)} shuffled arrays with the same row and column totals reach "
-            f"{self.shuffled.min():.6g} to {self.shuffled.max():.6g}, and the data reach "
-            f"{self.observed:.6g} by the same short search (p = {self.p_value:.2g})."
-        )
-        if self.structured:
-            return f"The data have more block structure than their totals explain: {figures}"
-        if not self.conclusive:
-            return (
-                "The permutation test can give no verdict: hardly any other array has the same "
-                "values in every row and column, as happens with nested ties or continuous weights."
-            )
-        return f"There is no evidence of block structure beyond the totals: {figures}"
-
-    def parts(self) -> Iterable[str | pd.DataFrame]:
-        yield self.verdict
-
-    def fields(self) -> dict[str, Any]:
-        names = ("observed", "p_value", "structured", "conclusive", "verdict", "moved", "seed")
-        return {name: getattr(self, name) for name in names} | {"shuffled": self.shuffled.tolist()}
-
-
-def permutation_test(
-    fit: Fit,
-    data: Any = None,
-    *,
-    shuffles: int = 99,
-    seed: int | None = None,
-    jobs: int | None = None,
-    show: Show = None,
-) -> PermutationTest:
-    """Refit the model to shuffled data. This tests the model and k, not one partition."""
-    seed, count = drawn(seed), whole(shuffles, "shuffles", FEWEST_SHUFFLES)
-    problem = problem_of(with_data(fit, data))
-    network, model = problem.network, fit.model.replace(approach=problem.approach)
-    if problem.approach == "binary":
-        network = network.replace(values=network.shaped(np.sign(abs(network.stored))))
-    random = np.random.default_rng(seed)
-
-    def criterion(cells: Network) -> float:
-        return refit(cells, model, seed=int(random.integers(2**31)), jobs=jobs, **SEARCH).criterion
-
-    values: list[float] = []
-    moved = []
-    for array, share in shuffled_networks(network, problem.one_mode, count, random):
-        if show:
-            show(f"shuffle {len(values) + 1} of {count}")
-        values.append(criterion(array))
-        moved.append(share)
-    return PermutationTest(criterion(network), np.array(values), float(np.mean(moved)), seed)
-
-
-def shuffled_networks(
-    network: Network, one_mode: bool, count: int, random: np.random.Generator
-) -> Iterator[tuple[Network, float]]:
-    """Arrays in which every row and column holds the same values, and the share of ties moved.
-
-    Missing cells and loops stay in place, and undirected data stay undirected. All chains begin
-    at one shuffle of the data, which makes p exact however slowly they mix (Besag and Clifford).
+    That makes a p value exact however slowly the chain mixes (Besag and Clifford).
     """
     undirected = one_mode and is_symmetric(network)
-    background, rows, columns, values = _ties(network, undirected)
-    held = np.isnan(values) | (one_mode & (rows == columns))
+    values, counts = np.unique(np.nan_to_num(network.stored), return_counts=True)
+    background = 0.0 if network.is_sparse else float(values[counts.argmax()])
+    ties = int(np.count_nonzero(network.stored != background))
+    if ties > MAX_TIES:
+        raise InputError(f"The permutation test is limited to {MAX_TIES:,} ties; use --shuffles 0.")
+    is_dense = math.prod(network.shape) <= min(MOST_CELLS_A_TIE * ties, 2 * MAX_TIES)
+    method = by_trades if is_dense and len(values) <= MOST_TRADED_VALUES else by_swaps
+    return method(network, background, one_mode, undirected, random)
+
+
+def by_trades(
+    network: Network,
+    background: float,
+    one_mode: bool,
+    undirected: bool,
+    random: np.random.Generator,
+) -> Shuffler:
+    cells = network.dense()
+    held = np.isnan(cells)
+    if one_mode:
+        np.fill_diagonal(held, True)
+    values = np.unique(cells[~held])
+    kinds = np.where(held, 0, values.searchsorted(cells) + 1).astype(np.uint8, order="C")
+    ties, values, held_at = ~held & (cells != background), np.r_[0.0, values], held.nonzero()
+
+    def traded(start: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        board, counts = start.copy(), np.zeros((len(values), len(values)), np.int64)
+        columns = np.empty(max(board.shape), np.uint32)
+        for turn, seed in enumerate(random.integers(2**64, size=TRADE_ROUNDS, dtype=np.uint64)):
+            board = board.T.copy() if turn and not undirected else board
+            _trade(board, random.permutation(len(board)), undirected, seed, counts, columns)
+        return board
+
+    hub = traded(kinds, random)
+
+    def shuffled(random: np.random.Generator) -> tuple[Network, float]:
+        board = traded(hub, random)
+        array = values.take(board)
+        array[held_at] = cells[held_at]
+        moved = np.count_nonzero((board != kinds) & ties) / max(int(np.count_nonzero(ties)), 1)
+        return network.replace(values=array), float(moved)
+
+    return shuffled
+
+
+@kernel
+def _trade(
+    board: np.ndarray,
+    order: np.ndarray,
+    undirected: bool,
+    state: np.uint64,
+    counts: np.ndarray,
+    columns: np.ndarray,
+) -> None:
+    """Pair off the rows. Where a pair holds a over b or b over a, deal those out again at random.
+
+    board: kinds of value, and 0 for a cell that stays. counts (all 0) and columns: work space.
+    """
+    for pair in range(len(order) // 2):
+        top, bottom = order[2 * pair], order[2 * pair + 1]
+        upper, lower, unlike = board[top], board[bottom], uint64(0)
+        for column in range(uint64(len(upper))):
+            a, b = upper[column], lower[column]
+            columns[unlike] = column
+            unlike += uint64((a != b) & (a != 0) & (b != 0))
+        for at in range(unlike):
+            counts[upper[columns[at]], lower[columns[at]]] += 1
+        for at in range(unlike):
+            column = columns[at]
+            a, b = upper[column], lower[column]
+            state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
+            draw = int64(state >> uint64(32)) * (counts[a, b] + counts[b, a]) >> 32
+            turn = (a ^ b) * uint64(draw >= counts[a, b])  # with no branch to mispredict
+            upper[column], lower[column] = a ^ turn, b ^ turn
+            counts[a ^ turn, b ^ turn] -= 1
+        for at in range(unlike if undirected else uint64(0)):
+            column = columns[at]
+            board[column, top], board[column, bottom] = upper[column], lower[column]
+
+
+def by_swaps(
+    network: Network,
+    background: float,
+    one_mode: bool,
+    undirected: bool,
+    random: np.random.Generator,
+) -> Shuffler:
+    ends = np.stack(network.shaped(network.stored != background).nonzero(), 1).astype(np.int64)
+    values = network.stored[network.stored != background]
+    if undirected:
+        ends, values = (each[ends[:, 0] <= ends[:, 1]] for each in (ends, values))
+    held = np.isnan(values) | (one_mode & (ends[:, 0] == ends[:, 1]))
     kinds = np.where(held, -1, np.unique(values, return_inverse=True)[1])
     order = np.argsort(kinds, kind="stable")
-    values, kinds, ends = values[order], kinds[order], np.stack([rows, columns], 1)[order]
+    values, kinds, ends = values[order], kinds[order], ends[order]
     peers = np.stack([kinds.searchsorted(kinds), kinds.searchsorted(kinds, "right")], 1)
     fixed, buckets = int(held.sum()), 4 << len(kinds).bit_length()
-    table = np.empty(len(kinds), np.int64), np.empty(len(kinds) + buckets, np.int64), buckets - 1
 
-    def swapped(start: np.ndarray) -> np.ndarray:
-        places = start.copy()
-        board = _Board(places, kinds, peers, fixed, one_mode, undirected, *table)
-        for _ in range(ROUNDS):
+    def swapped(start: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        table = np.empty(len(kinds), np.int64), np.empty(len(kinds) + buckets, np.int64)
+        board = _Board(start.copy(), kinds, peers, fixed, one_mode, undirected, *table, buckets - 1)
+        for _ in range(SWAP_ROUNDS):
             _swap(board, random.random((TRIES_PER_TIE * (len(kinds) - fixed), 2)))
-        return places
+        return board.places
 
     def keys(places: np.ndarray) -> np.ndarray:
         return (np.sort(places, 1) if undirected else places) @ [network.shape[1], 1]
 
-    hub, homes = swapped(ends), pd.Index(keys(ends))
-    for _ in range(count):
-        places = swapped(hub)
+    hub, homes = swapped(ends, random), pd.Index(keys(ends))
+    homes.get_indexer(homes[:1])  # builds its hash table now, before threads share it
+
+    def shuffled(random: np.random.Generator) -> tuple[Network, float]:
+        places, cells = swapped(hub, random), values
         former = homes.get_indexer(keys(places))
         moved = ((former < 0) | (kinds[former] != kinds)).sum() / max((~held).sum(), 1)
-        cells = values
         if undirected:
             mirrored = places[:, 0] != places[:, 1]
             places, cells = np.r_[places, places[mirrored, ::-1]], np.r_[values, values[mirrored]]
@@ -149,21 +161,9 @@ def shuffled_networks(
         else:
             array = np.full(network.shape, background)
             array[tuple(places.T)] = cells
-        yield network.replace(values=array), float(moved)
+        return network.replace(values=array), float(moved)
 
-
-def _ties(network: Network, undirected: bool) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-    """The commonest value, and the rows, columns and values of the other cells."""
-    background = 0.0
-    if not network.is_sparse:
-        distinct, counts = np.unique(np.nan_to_num(network.values), return_counts=True)
-        background = distinct[counts.argmax()]
-    if np.count_nonzero(network.stored != background) > MAX_TIES:
-        raise InputError(f"The permutation test is limited to {MAX_TIES:,} ties; use --shuffles 0.")
-    rows, columns = network.shaped(network.stored != background).nonzero()
-    values = network.stored[network.stored != background]
-    kept = rows <= columns if undirected else slice(None)
-    return background, rows[kept].astype(np.int64), columns[kept].astype(np.int64), values[kept]
+    return shuffled
 
 
 class _Board(NamedTuple):

@@ -7,7 +7,15 @@ import pandas as pd
 
 from blockfit.analysis.agreement import matched_clusters
 from blockfit.analysis.charges import Cells, Charges
-from blockfit.analysis.fits import Show, mode_names, problem_of, refit, shown_clusters, with_data
+from blockfit.analysis.fits import (
+    Show,
+    mode_names,
+    problem_of,
+    refit,
+    shown_clusters,
+    side_by_side,
+    with_data,
+)
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit
 from blockfit.core.partition import Partition
@@ -15,8 +23,8 @@ from blockfit.core.symmetry import solution_key
 from blockfit.heuristics import move_costs
 
 MAX_LISTED_CELLS = 5_000_000
-FRESH_EVERY = 3
-MOST_SHAKEN = 1_000  # units a mode, since relocation tries every exchange
+FRESH_EVERY = 6
+DESCENT_EFFORT = 1e-4  # with more, a run mostly finds its way back to the fit
 
 
 class Rivals(NamedTuple):
@@ -29,7 +37,7 @@ class Rivals(NamedTuple):
 
 
 def rivals(
-    fit: Fit, runs: int, within: float, random: np.random.Generator, show: Show = None
+    fit: Fit, runs: int, within: float, random: np.random.Generator, jobs: int | None, show: Show
 ) -> Rivals:
     """The fit's ties, and local optima that come `within` that share of its criterion."""
     problem, least = problem_of(fit), fit.criterion
@@ -46,16 +54,21 @@ def rivals(
 
     # With k left free, ties may have another number of clusters.
     keep([each for each in fit.tied_partitions if each.rows.max() + 1 == problem.k[0]], least)
-    for run, seed in enumerate(random.integers(2**31, size=runs).tolist(), 1):
+    seeds = random.integers(2**31, size=runs).tolist()
+
+    def rival(run: int, **options: Any) -> Fit:
+        # Fresh searches find distant rivals; descents from a shaken copy of the fit, close ones.
+        start = _shaken(fit, np.random.default_rng(seeds[run])) if run % FRESH_EVERY else None
+        if start is None or problem.broken_by(start):
+            start = None
+        else:
+            options["effort"] = DESCENT_EFFORT
+        options |= {"method": "search", "seed": seeds[run], "restarts": 1}
+        return refit(problem.network, problem.model, start, **options)
+
+    for run, other in enumerate(side_by_side(rival, runs, jobs), 1):
         if show:
             show(f"looking for near ties, run {run} of {runs}")
-        # Fresh searches find distant rivals; descents from a shaken copy of the fit, close ones.
-        start = _shaken(fit, random) if run % FRESH_EVERY else None
-        if start is not None and (max(map(len, start)) > MOST_SHAKEN or problem.broken_by(start)):
-            start = None
-        method = "search" if start is None else "relocation"
-        options = {"method": method, "seed": seed, "restarts": 1, "jobs": 1}
-        other = refit(problem.network, problem.model, start, **options)
         least = min(least, other.criterion)
         if other.criterion <= fit.criterion * (1 + within):
             keep([other.partition], other.criterion)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from blockfit.analysis.alphas import AlphaPath
 from blockfit.analysis.judging import Judgement
-from blockfit.analysis.shuffling import PermutationTest
+from blockfit.analysis.permutation import PermutationTest
 from blockfit.analysis.sweeps import Sweep
 from blockfit.core.blockmodel import k_text
 from blockfit.core.errors import InputError

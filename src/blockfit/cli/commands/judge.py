@@ -15,7 +15,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--shuffles", type=int, default=99, metavar="N",
         help="for the permutation test (default 99); 0 leaves it out")  # fmt: skip
     add("--samples", type=int, default=200, metavar="N", help="random partitions (default 200)")
-    add("--runs", type=int, default=30, metavar="N", help="searches for near ties (default 30)")
+    add("--runs", type=int, default=60, metavar="N", help="searches for near ties (default 60)")
     add("--within", type=float, default=0.01, metavar="SHARE",
         help="how close a near tie's criterion is (default 0.01)")  # fmt: skip
     add("--seed", type=int, metavar="N", help="drawn and reported if not given")

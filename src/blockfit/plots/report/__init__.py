@@ -11,11 +11,12 @@ from string import Template
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from blockfit.analysis.charges import Charges
 from blockfit.analysis.fits import Show, with_data
 from blockfit.analysis.judging import cell_noun, judge
-from blockfit.analysis.shuffling import FEWEST_SHUFFLES
+from blockfit.analysis.permutation import FEWEST_SHUFFLES
 from blockfit.analysis.units import item_titles
 from blockfit.core.files import PathLike, write_text
 from blockfit.core.fit import Fit
@@ -26,7 +27,7 @@ MOST_BINS, MOST_PIXELS = 4_000, 1_000_000
 # Up to each number of stored cells: how much judging a report does unasked.
 _JUDGING: tuple[tuple[float, dict[str, Any]], ...] = (
     (100_000, {}),
-    (500_000, {"shuffles": FEWEST_SHUFFLES, "samples": 50, "runs": 10}),
+    (500_000, {"shuffles": FEWEST_SHUFFLES, "samples": 50, "runs": 20}),
     (np.inf, {"shuffles": 0, "samples": 10, "runs": 0}),
 )
 # Such types, and one-mode data, cost the search about this much more for each cell.
@@ -84,18 +85,11 @@ def _most_bins(rows: int, columns: int) -> tuple[int, int]:
 
 
 def _for_script(fit: Fit, picture: Raster) -> dict[str, Any]:
-    from matplotlib.image import imsave
-
     def packed(array: np.ndarray) -> str:
         return base64.b64encode(zlib.compress(array.astype("<f4").tobytes())).decode()
 
     png = io.BytesIO()
-    imsave(
-        png,
-        np.rint(picture.colours * 255).astype(np.uint8),
-        format="png",
-        metadata={"Software": "blockfit"},
-    )
+    Image.fromarray(np.rint(picture.colours * 255).astype(np.uint8)).save(png, "png")
     modes = []
     for mode, axis in enumerate(picture.axes):
         titles = item_titles(fit) if mode else None

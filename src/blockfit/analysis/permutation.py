@@ -1,0 +1,120 @@
+"""The permutation test: does the model fit these data better than any with the same totals?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from blockfit.analysis.fits import Show, drawn, problem_of, refit, side_by_side, with_data
+from blockfit.analysis.results import Result
+from blockfit.analysis.shuffling import shuffler
+from blockfit.core.checks import whole
+from blockfit.core.fit import Fit
+
+LEVEL = 0.05
+FEWEST_SHUFFLES = 19  # with fewer, p cannot reach LEVEL
+# Of the search, for the data and every shuffle alike: the second unless the first settles it.
+RUNS = (1, 3)
+# If a smaller share of the ties leaves its place, the shuffles are copies of the data.
+LEAST_MOVED = 0.05
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PermutationTest(Result):
+    """observed: the criterion of the data, by the same short search as each of `shuffled`.
+    runs: of the search, that each array got.
+    moved: the mean share of ties that a shuffle took from their cells.
+    """
+
+    observed: float
+    shuffled: np.ndarray
+    runs: int
+    moved: float
+    seed: int
+
+    @property
+    def p_value(self) -> float:
+        as_good = (self.shuffled <= self.observed * (1 + 1e-12)).sum()
+        return float(1 + as_good) / (1 + len(self.shuffled))
+
+    @property
+    def structured(self) -> bool:
+        return self.p_value <= LEVEL
+
+    @property
+    def conclusive(self) -> bool:
+        return self.structured or self.moved >= LEAST_MOVED
+
+    @property
+    def verdict(self) -> str:
+        figures = (
+            f"{len(self.shuffled)} shuffled arrays with the same row and column totals reach "
+            f"{self.shuffled.min():.6g} to {self.shuffled.max():.6g}, and the data reach "
+            f"{self.observed:.6g} by the same short search (p = {self.p_value:.2g})."
+        )
+        if self.structured:
+            return f"The data have more block structure than their totals explain: {figures}"
+        if not self.conclusive:
+            return (
+                "The permutation test can give no verdict: hardly any other array has the same "
+                "values in every row and column, as happens with nested ties or continuous weights."
+            )
+        return f"There is no evidence of block structure beyond the totals: {figures}"
+
+    def parts(self) -> Iterable[str | pd.DataFrame]:
+        yield self.verdict
+
+    def fields(self) -> dict[str, Any]:
+        names = ["observed", "p_value", "structured", "conclusive", "verdict"]
+        names += ["runs", "moved", "seed"]
+        return {name: getattr(self, name) for name in names} | {"shuffled": self.shuffled.tolist()}
+
+
+def permutation_test(
+    fit: Fit,
+    data: Any = None,
+    *,
+    shuffles: int = 99,
+    seed: int | None = None,
+    jobs: int | None = None,
+    show: Show = None,
+) -> PermutationTest:
+    """Refit the model to shuffled data. This tests the model and k, not one partition."""
+    seed, count = drawn(seed), whole(shuffles, "shuffles", FEWEST_SHUFFLES)
+    problem = problem_of(with_data(fit, data))
+    network, model = problem.network, fit.model.replace(approach=problem.approach)
+    if problem.approach == "binary":
+        network = network.replace(values=network.shaped(np.sign(abs(network.stored))))
+    shuffled = shuffler(network, problem.one_mode, np.random.default_rng(seed))
+
+    def fitted(runs: int, number: int, **options: Any) -> tuple[float, float]:
+        """The criterion of array `number`, of which 0 is the data, and its share of moved ties."""
+        random = np.random.default_rng([seed, number + 1])
+        options |= {"method": "search", "restarts": runs, "seed": int(random.integers(2**31))}
+        array, moved = shuffled(random) if number else (network, 0.0)
+        return refit(array, model, **options).criterion, moved
+
+    for runs in RUNS:
+        results = []
+        for number, result in enumerate(side_by_side(partial(fitted, runs), count + 1, jobs)):
+            if show and number:
+                show(f"shuffle {number} of {count}" + ", searched for longer" * (runs > RUNS[0]))
+            results.append(result)
+        criteria, moved = np.transpose(results)
+        if _one_stands_out(criteria):
+            break
+    return PermutationTest(float(criteria[0]), criteria[1:], runs, float(moved[1:].mean()), seed)
+
+
+def _one_stands_out(criteria: np.ndarray) -> bool:
+    """Whether the best array leads by more than the whole range of the rest.
+
+    This does not ask which array is the data, so stopping on it leaves p exact.
+    """
+    best, second, *_, worst = np.sort(criteria)
+    return bool(second - best > worst - second)
