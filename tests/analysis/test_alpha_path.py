@@ -1,12 +1,16 @@
 import json
+from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from cases import brute_force, problems
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from blockfit import Blockmodel, InputError, Network
-from blockfit.analysis import AlphaPath, alpha_path
+from blockfit.analysis import AlphaPath, adjusted_rand, alpha_path
+from blockfit.analysis.envelope import Envelope, Line, concave_floor
 from blockfit.core.problem import Problem
 
 
@@ -28,6 +32,42 @@ def test_every_stretch_is_the_brute_force_optimum(problem):
             assert stretch.fit.status == "optimal"
     for alpha in (0.05, 0.37, 0.95):
         assert path.at(alpha).criterion(alpha) == pytest.approx(optimum(problem, alpha))
+
+
+@settings(max_examples=10)
+@given(problems(families=("signed",)))
+def test_the_search_finds_the_optimal_path_of_a_small_array(problem):
+    path = alpha_path(problem.network, problem.model, "search", seed=1, jobs=1)
+    for alpha in (0.05, 0.37, 0.95):
+        assert path.at(alpha).criterion(alpha) == pytest.approx(optimum(problem, alpha))
+
+
+def test_jobs_do_not_change_the_path():
+    cells = np.random.default_rng(0).choice([-1, 1], (40, 50))
+    one, three = (alpha_path(cells, Blockmodel((4, 4)), "search", seed=1, jobs=n) for n in (1, 3))
+    assert one.table().equals(three.table())
+
+
+def test_options_reach_every_fit():
+    cells, rows = np.random.default_rng(0).choice([-1, 1], (6, 12)), [1, 1, 1, 2, 2, 2]
+    path = alpha_path(cells, Blockmodel((2, 3)), "search", seed=1, fix_rows=rows)
+    assert all(adjusted_rand(each.fit.rows.tolist(), rows) == 1 for each in path.stretches)
+
+
+@given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), min_size=1))
+def test_the_envelope_is_the_least_of_its_lines(totals):
+    lines = [Line(*map(Fraction, pair)) for pair in totals]
+    envelope = Envelope(Fraction(1, 10), Fraction(3, 4))
+    for line in lines:
+        envelope.add(line)
+    for line, (start, end) in zip(envelope.lines, pairwise(envelope.knots), strict=True):
+        assert start < end and envelope.around((start + end) / 2) == [line]
+        assert all(line.at(at) == min(each.at(at) for each in lines) for at in (start, end))
+
+
+def test_the_floor_is_the_highest_chord():
+    floor = concave_floor({Fraction(at): Fraction(bound) for at, bound in enumerate([2, 0, 4, 1])})
+    assert [floor(Fraction(at, 2)) for at in (-1, 0, 2, 4, 5, 7)] == [0, 2, 3, 4, 2.5, 0]
 
 
 def test_a_breakpoint_that_is_no_decimal_is_exact():

@@ -1,38 +1,29 @@
-"""The optimum as a function of alpha.
-
-A partition with an image costs alpha * N + (1 - alpha) * P: a line. The optimum is the least of
-these lines, so it is concave and piecewise linear. Solving where two known lines cross either
-finds a lower line or confirms a breakpoint (Eisner and Severance's method).
-"""
+"""The optimum as a function of alpha, and the fit on each stretch between its breakpoints."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from blockfit.analysis.agreement import adjusted_rand
-from blockfit.analysis.fits import LIMITS, Show, drawn, refit
+from blockfit.analysis.agreement import adjusted_rand_of
+from blockfit.analysis.envelope import concave_floor
+from blockfit.analysis.fits import Show, drawn
 from blockfit.analysis.results import Result, counted
+from blockfit.analysis.tracing import Tracer
 from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.cells import decimal
-from blockfit.core.costs import four_sums
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit
-from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Outcome
 from blockfit.data import as_network
 from blockfit.fitting.result import fit_of
 
-ANCHORS = 5  # evenly spaced values of alpha that get a whole search
-RESTARTS_AT_A_CROSSING = 3
-LARGEST_DENOMINATOR = 10**7
 ALIKE = 0.8  # Steinley's least acceptable ARI
 STRETCHES_SHOWN = 30
 
@@ -93,7 +84,7 @@ class AlphaPath(Result):
         base = self.at(self.reference).fit
         for mode, name in enumerate(["ari"] if base.one_mode else ["ari_rows", "ari_columns"]):
             table[name] = [
-                adjusted_rand(base.partition[mode], stretch.fit.partition[mode])
+                adjusted_rand_of(base.partition[mode], stretch.fit.partition[mode])
                 for stretch in self.stretches
             ]
         return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="stretch"))
@@ -153,20 +144,7 @@ class AlphaPath(Result):
 
 
 def _alike(a: Stretch, b: Stretch) -> bool:
-    return min(map(adjusted_rand, a.fit.partition, b.fit.partition)) >= ALIKE
-
-
-class _Line(NamedTuple):
-    negative: Fraction
-    positive: Fraction
-    partition: Partition
-
-    @property
-    def slope(self) -> Fraction:
-        return self.negative - self.positive
-
-    def at(self, alpha: Fraction) -> Fraction:
-        return self.positive + alpha * self.slope
+    return min(map(adjusted_rand_of, a.fit.partition, b.fit.partition)) >= ALIKE
 
 
 def alpha_path(
@@ -191,125 +169,31 @@ def alpha_path(
         raise InputError(f"alpha weighs signs, so it has no meaning in a {problem.approach} model.")
     low, high = map(decimal, between)
     reference = min(max(decimal(model.alpha), low), high)
-    tracer = _Tracer(problem, low, high, options | {"method": method, "seed": drawn(seed)}, show)
+    tracer = Tracer(problem, low, high, options | {"method": method, "seed": drawn(seed)}, show)
     interrupted = False
     try:
         tracer.trace(reference)
     except KeyboardInterrupt:
-        if not tracer.lines:
+        if not tracer.envelope.lines:
             raise
         interrupted = True
-    stretches = [tracer.stretch(*piece, method) for piece in tracer.envelope()]
-    return AlphaPath(stretches, float(reference), interrupted)
+    return AlphaPath(list(_stretches(tracer)), float(reference), interrupted)
 
 
-class _Tracer:
-    def __init__(
-        self, problem: Problem, low: Fraction, high: Fraction, options: dict[str, Any], show: Show
-    ) -> None:
-        self.problem, self.low, self.high = problem, low, high
-        self.options, self.show = options, show
-        self.lines: dict[tuple[Fraction, Fraction], _Line] = {}
-        self.bounds: dict[Fraction, Fraction] = {}  # at each alpha that was solved
-        self.exact = problem.weights.cells.dtype.kind == "i"
-
-    def trace(self, reference: Fraction) -> None:
-        step = (self.high - self.low) / (ANCHORS - 1)
-        anchors = dict.fromkeys([reference, *(self.low + step * at for at in range(ANCHORS))])
-        proved = [self.solve(alpha, self.options) for alpha in anchors]
-        options = self.options
-        if options["method"] == "search" or (options["method"] == "auto" and not all(proved)):
-            options = options | {"method": "search"}
-            if all(options.get(name) is None for name in LIMITS):
-                options["restarts"] = RESTARTS_AT_A_CROSSING
-        while crossings := [end for _, end, _ in self.envelope() if end not in self.bounds]:
-            self.solve(crossings[len(crossings) // 2], options)
-
-    def solve(self, alpha: Fraction, options: dict[str, Any]) -> bool:
-        """Add the best line at this alpha; whether it is proved."""
-        if self.show:
-            self.show(f"fit {len(self.bounds) + 1}, alpha = {float(alpha):.4f}")
-        # Either neighbour may do better here with another image.
-        near = [line for start, end, line in self.envelope() if start <= alpha <= end]
-        near = [self.add(line.partition, alpha) for line in near]
-        start = min(near, key=lambda line: line.at(alpha)).partition if near else None
-        # A crossing is seldom a decimal, so alpha goes into the weights, where it stays exact.
-        ratio = alpha.limit_denominator(LARGEST_DENOMINATOR)
-        problem, network = self.problem, self.problem.network
-        cells = problem.weights.cells.astype(float)
-        cells *= np.where(cells < 0, ratio.numerator, ratio.denominator - ratio.numerator)
-        faithful = self.exact and ratio == alpha and abs(cells).max(initial=0) < 1e14
-        weighted = network.replace(values=network.shaped(cells), signed=True)
-        fit = refit(weighted, problem.model.replace(approach="signed"), start, **options)
-        value = self.add(fit.partition, alpha).at(alpha)
-        self.bounds[alpha] = Fraction(0)
-        if faithful and fit.status == "optimal":
-            self.bounds[alpha] = value
-        elif faithful:
-            share = Fraction(fit.lower_bound) / Fraction(fit.criterion)
-            self.bounds[alpha] = value * share * (1 - Fraction(1, 10**12))
-        return self.bounds[alpha] == value
-
-    def add(self, partition: Partition, alpha: Fraction) -> _Line:
-        """The partition's line, with the image that is best at this alpha."""
-        problem = self.problem
-        if problem.free_k:
-            problem = problem.with_k(int(partition.rows.max()) + 1)
-        layers, tariff = problem.layers, problem.tariff
-        sums = four_sums(layers.high, layers.low, partition, problem.k, problem.one_mode)
-        negative = positive = Fraction(0)
-        for block in np.ndindex(problem.k):
-            high, low, high_loops, low_loops = map(Fraction, sums[block].tolist())
-            choices = [
-                (a * high + c * high_loops, b * low + d * low_loops)
-                for a, b, c, d in tariff.options[block].tolist()
-            ]
-            least = min(choices, key=lambda pair: alpha * pair[0] + (1 - alpha) * pair[1])
-            negative, positive = negative + least[0], positive + least[1]
-        unit = 2 * tariff.unit / layers.scale  # the tariff is that of alpha = 1/2
-        line = _Line(negative * unit, positive * unit, partition)
-        if not self.exact:  # or rounding would make one line many
-            negative, positive = (Fraction(f"{float(part):.11g}") for part in line[:2])
-            line = _Line(negative, positive, partition)
-        self.lines.setdefault(line[:2], line)
-        return line
-
-    def envelope(self) -> list[tuple[Fraction, Fraction, _Line]]:
-        """(start, end, line) of the least known line, from left to right."""
-        hull: list[tuple[Fraction, _Line]] = []
-        for line in sorted(self.lines.values(), key=lambda line: (-line.slope, line.positive)):
-            if hull and hull[-1][1].slope == line.slope:
-                continue
-            while hull and line.at(hull[-1][0]) <= hull[-1][1].at(hull[-1][0]):
-                hull.pop()
-            start = self.low
-            if hull:
-                start = (line.positive - hull[-1][1].positive) / (hull[-1][1].slope - line.slope)
-            if start < self.high:
-                hull.append((start, line))
-        self.lines = {line[:2]: line for _, line in hull}
-        ends = [start for start, _ in hull[1:]] + [self.high]
-        return [(start, end, line) for (start, line), end in zip(hull, ends, strict=False)]
-
-    def stretch(self, start: Fraction, end: Fraction, line: _Line, method: str) -> Stretch:
-        alpha = _roundest(start, end)
-        proved = all(self.bounds.get(at) == line.at(at) for at in (start, end))
-        problem = Problem(self.problem.network, self.problem.model.replace(alpha=float(alpha)))
-        bound = self.bound(decimal(float(alpha)))
-        outcome = Outcome(line.partition, bound, "proved" if proved else "alpha path")
-        fit = fit_of(problem, outcome, method, self.options["seed"], 0.0, {})
-        negative, positive = float(line.negative), float(line.positive)
-        return Stretch(float(start), float(end), negative, positive, proved, fit)
-
-    def bound(self, alpha: Fraction) -> Fraction:
-        """The optimum is concave, so it lies above the chord between any two bounds."""
-        known = [(at, bound) for at, bound in self.bounds.items() if bound]
-        chords = [
-            (left * (b - alpha) + right * (alpha - a)) / (b - a)
-            for (a, left), (b, right) in itertools.product(known, known)
-            if a <= alpha < b
-        ]
-        return max(chords, default=Fraction(0))
+def _stretches(tracer: Tracer) -> Iterator[Stretch]:
+    whole, options, envelope = tracer.problem, tracer.options, tracer.envelope
+    floor = concave_floor(tracer.bounds)
+    for line, (start, end) in zip(envelope.lines, pairwise(envelope.knots), strict=True):
+        alpha = float(_roundest(start, end))
+        problem = Problem(whole.network, whole.model.replace(alpha=alpha))
+        problem.weights, problem.layers = whole.weights, whole.layers
+        proved = all(tracer.bounds.get(knot, 0) == line.at(knot) for knot in (start, end))
+        stopped = "proved" if proved else "alpha path"
+        outcome = Outcome(line.source.partition, floor(decimal(alpha)), stopped)
+        fit = fit_of(problem, outcome, options["method"], options["seed"], 0.0, {})
+        yield Stretch(
+            float(start), float(end), float(line.negative), float(line.positive), proved, fit
+        )
 
 
 def _roundest(start: Fraction, end: Fraction) -> Fraction:

@@ -1,0 +1,175 @@
+"""Finding the lines of the alpha path.
+
+A partition with an image costs alpha * N + (1 - alpha) * P: a line. The optimum is the least of
+these lines, so it is concave and piecewise linear. Solving where two known lines cross either
+finds a lower line or confirms a breakpoint (Eisner and Severance's method).
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blockfit.analysis.envelope import Envelope, Line
+from blockfit.analysis.fits import LIMITS, Show, is_plain, refit, searched, threads
+from blockfit.core.costs import four_sums
+from blockfit.core.network import Network
+from blockfit.core.partition import Partition
+from blockfit.core.problem import Problem
+
+ANCHORS = 5  # evenly spaced values of alpha that get a whole fit before any crossing does
+RESTARTS_AT_A_CROSSING = 3
+LARGEST_DENOMINATOR = 10**7
+# The default search: the points of each pass over the range, and the runs at each point.
+PASSES, RUNS_AT_A_POINT, RUNS_AT_AN_END = (11, 12, 13, 14), 4, 12
+POLISH_EFFORT, POLISH_CELLS = 0.002, 40_000  # of a crossing's one run; it grows as the root
+TIES_TAKEN = 4
+# The search holds weights up to the first in 8 bits, and up to the second in 16.
+NARROW_WEIGHT, WIDE_WEIGHT = 48, 8_000
+
+
+class Priced(NamedTuple):
+    """totals: (blocks, options, 2) the negative and positive part of each block's every cost."""
+
+    partition: Partition
+    totals: np.ndarray
+    unit: Fraction
+
+
+class Tracer:
+    def __init__(
+        self, problem: Problem, low: Fraction, high: Fraction, options: dict[str, Any], show: Show
+    ) -> None:
+        self.problem, self.low, self.high = problem, low, high
+        self.options, self.show = options, show
+        self.envelope = Envelope(low, high)
+        self.bounds: dict[Fraction, Fraction] = {}  # at each alpha that was solved
+        self.exact = problem.weights.cells.dtype.kind == "i"
+        self.model = problem.model.replace(approach="signed")
+        self.random, self.fits = np.random.default_rng(options["seed"]), 0
+
+    def trace(self, reference: Fraction) -> None:
+        options, method = self.options, self.options["method"]
+        anchors = [] if method == "search" and is_plain(options) else self.spaced(ANCHORS)
+        proved = [self.solve(alpha, options) for alpha in dict.fromkeys([reference, *anchors])]
+        if method == "search" or (method == "auto" and not all(proved)):
+            if is_plain(options):
+                self.survey()
+                self.polish()
+                return
+            options = options | {"method": "search"}
+            if all(options.get(name) is None for name in LIMITS):
+                options["restarts"] = RESTARTS_AT_A_CROSSING
+        while knots := [knot for knot in self.envelope.knots if knot not in self.bounds]:
+            self.solve(knots[len(knots) // 2], options)
+
+    def survey(self) -> None:
+        """To and fro over the range, with fresh runs and one from the best of the point before."""
+        budget = {"restarts": RUNS_AT_A_POINT, "jobs": threads(self.options.get("jobs"))}
+        ends = [self.low, self.high]
+        for end in ends:  # no neighbour leads to what is best only here
+            start = self.envelope.around(end)[0]
+            self.search(_simple(end, NARROW_WEIGHT), start, budget | {"restarts": RUNS_AT_AN_END})
+        for points in PASSES:
+            # Evenly spaced in the ratio of the two weights, with which the partition changes.
+            first, last = (float(end / (1 - end)) for end in ends)
+            odds = np.geomspace(first, last, points)
+            alphas = [Fraction(each) / (1 + Fraction(each)) for each in odds.tolist()]
+            for before, alpha in itertools.pairwise([alphas[0], *alphas]):
+                self.search(_simple(alpha, NARROW_WEIGHT), self.envelope.around(before)[0], budget)
+            ends.reverse()
+
+    def polish(self) -> None:
+        """One short run at each crossing, from one of the two partitions that meet there."""
+        growth = math.sqrt(max(self.problem.network.stored.size / POLISH_CELLS, 1))
+        budget, seen = {"restarts": 1, "effort": POLISH_EFFORT * growth}, set()
+        while knots := [knot for knot in self.envelope.knots if _key(knot) not in seen]:
+            seen.add(_key(knot := knots[self.random.integers(len(knots))]))
+            near = self.envelope.around(knot)
+            self.search(_simple(knot, WIDE_WEIGHT), near[self.random.integers(len(near))], budget)
+
+    def spaced(self, count: int) -> list[Fraction]:
+        return [self.low + (self.high - self.low) * at / (count - 1) for at in range(count)]
+
+    def search(self, alpha: Fraction, start: Line, budget: dict[str, Any]) -> None:
+        self.announce(alpha)
+        problem, seed = Problem(self.weighted(alpha), self.model), int(self.random.integers(2**31))
+        outcome = searched(problem, start.source.partition, seed=seed, **budget)
+        # Partitions that tie here part on either side.
+        for partition in [outcome.partition, *itertools.islice(outcome.optima, 1, TIES_TAKEN)]:
+            assert partition is not None
+            self.add(self.priced(partition), alpha)
+
+    def solve(self, alpha: Fraction, options: dict[str, Any]) -> bool:
+        """Add the best line at this alpha; whether it is proved."""
+        self.announce(alpha)
+        start = next((line.source.partition for line in self.envelope.around(alpha)), None)
+        ratio = alpha.limit_denominator(LARGEST_DENOMINATOR)
+        network = self.weighted(ratio)
+        faithful = self.exact and ratio == alpha and max(network.highest, -network.lowest) < 1e14
+        fit = refit(network, self.model, start, **options)
+        value = self.add(self.priced(fit.partition), alpha).at(alpha)
+        self.bounds[alpha] = Fraction(0)
+        if faithful and fit.status == "optimal":
+            self.bounds[alpha] = value
+        elif faithful:
+            share = Fraction(fit.lower_bound) / Fraction(fit.criterion)
+            self.bounds[alpha] = value * share * (1 - Fraction(1, 10**12))
+        return self.bounds[alpha] == value
+
+    def announce(self, alpha: Fraction) -> None:
+        self.fits += 1
+        if self.show:
+            self.show(f"fit {self.fits}, alpha = {float(alpha):.4f}")
+
+    def weighted(self, alpha: Fraction) -> Network:
+        """A crossing is seldom a decimal, so alpha goes into the weights, where it stays exact."""
+        network, ties = self.problem.network, self.problem.weights.cells
+        factors = np.array([alpha.denominator - alpha.numerator, alpha.numerator], float)
+        cells = factors.take((ties < 0).view(np.int8))
+        cells *= ties
+        return network.replace(values=network.shaped(cells), signed=True)
+
+    def priced(self, partition: Partition) -> Priced:
+        problem = self.problem
+        if problem.free_k:
+            problem = problem.with_k(int(partition.rows.max()) + 1)
+        layers, tariff = problem.layers, problem.tariff
+        sums = four_sums(layers.high, layers.low, partition, problem.k, problem.one_mode)
+        parts = tariff.options.astype(object) * sums[:, :, None].astype(object)
+        totals = (parts[..., :2] + parts[..., 2:]).reshape(-1, parts.shape[2], 2)
+        return Priced(
+            partition, totals, 2 * tariff.unit / layers.scale
+        )  # the tariff's alpha is 1/2
+
+    def line(self, priced: Priced, alpha: Fraction) -> Line:
+        """With the image that is best at this alpha."""
+        totals, weights = priced.totals, [alpha.numerator, alpha.denominator - alpha.numerator]
+        chosen = (totals @ np.array(weights, object)).argmin(1)
+        parts = [Fraction(part) * priced.unit for part in totals[range(len(totals)), chosen].sum(0)]
+        if not self.exact:  # or rounding would make one line many
+            parts = [Fraction(f"{float(part):.11g}") for part in parts]
+        return Line(parts[0], parts[1], priced)
+
+    def add(self, priced: Priced, alpha: Fraction) -> Line:
+        """Add the partition's line at alpha. At a new knot either side may have a better image."""
+        knots = self.envelope.add(found := self.line(priced, alpha))
+        while knots:
+            for line in self.envelope.around(knot := knots.pop()):
+                knots += self.envelope.add(self.line(line.source, knot))
+        return found
+
+
+def _simple(alpha: Fraction, most: int) -> Fraction:
+    """The nearest alpha that weighs the signs by whole numbers up to `most`, if that can be."""
+    odds = min(alpha, 1 - alpha) / max(alpha, 1 - alpha)
+    odds = odds.limit_denominator(min(max(most, math.ceil(1 / odds)), LARGEST_DENOMINATOR))
+    return (odds if alpha < 0.5 else 1) / (1 + odds)
+
+
+def _key(knot: Fraction) -> tuple[int, int]:
+    return knot.as_integer_ratio()  # a Fraction is slow to hash
