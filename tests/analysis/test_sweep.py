@@ -69,6 +69,18 @@ def test_bounds_stand_beside_values_and_survive_saving():
     assert blockfit.Fit.from_dict(saved["fits"][1]).rows.equals(result[2, 3].rows)
 
 
+def test_the_default_search_repeats_whatever_jobs_is():
+    cells = np.random.default_rng(0).choice([-1, 1], (40, 50))
+    one, three = (sweep(cells, "3:4,3:4", method="search", seed=1, jobs=n) for n in (1, 3))
+    assert all(a.rows.equals(b.rows) for a, b in zip(one, three, strict=True))
+
+
+def test_fixed_rows_stay_fixed():
+    cells, rows = np.random.default_rng(0).choice([-1, 1], (8, 20)), [1, 2] * 4
+    result = sweep(cells, "2,2:4", fix_rows=rows, **QUICK)
+    assert [fit.rows.tolist() for fit in result] == [rows] * 3
+
+
 def test_an_interrupt_keeps_the_finished_fits():
     def show(text):
         if text.startswith("fit 3"):

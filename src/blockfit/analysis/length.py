@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 from blockfit.core.cells import Layer
 from blockfit.core.costs import four_sums
@@ -15,6 +14,7 @@ from blockfit.core.problem import Problem
 
 # A perfect fit of valued data would otherwise be infinitely short.
 LEAST_VARIANCE_SHARE = 1e-9
+gammaln = np.vectorize(math.lgamma, otypes=[float])  # SciPy's takes longer to import than to use
 
 
 def description_length(problem: Problem, partition: Partition, image: Any = None) -> float:

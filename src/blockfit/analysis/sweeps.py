@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from blockfit.analysis.fits import LIMITS, Show, drawn, refit
+from blockfit.analysis.fits import Show, drawn, is_plain, refit, searched
 from blockfit.analysis.length import description_length
 from blockfit.analysis.results import Result
 from blockfit.core.blockmodel import MAX_CLUSTERS, Blockmodel, k_text
 from blockfit.core.checks import whole
+from blockfit.core.compiled import clock
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit
@@ -24,10 +27,9 @@ from blockfit.core.problem import Problem
 from blockfit.data import as_network
 
 MAX_FITS = 2_500
-# The second look, from a finer neighbour, is one run; the first was a whole search.
-SECOND_LOOK = {"method": "search", "restarts": 1}
-# Where whole modes are reassigned at once, neighbours' answers make up for a shorter search.
-QUICK_CELLS, QUICK_EFFORT = 100_000, 0.06
+# Where whole modes are reassigned at once, more looks from the neighbours' answers make up for a
+# shorter search. Its effort is for up to so many cells, and grows as their root.
+QUICK_LOOKS, QUICK_EFFORT, QUICK_CELLS = 5, 0.02, 40_000
 
 Counts = tuple[int, ...]  # the clusters of each mode
 
@@ -161,10 +163,12 @@ def sweep(
     # The finest is checked first, so that a mistake is named before any fit is made.
     problems = {counts: Problem(network, model.replace(k=counts)) for counts in reversed(grid)}
     options |= {"method": method, "seed": drawn(seed)}
-    finest = problems[grid[-1]]
-    is_quick = finest.additive and not finest.one_mode and network.stored.size <= QUICK_CELLS
-    if method == "search" and is_quick and all(options.get(name) is None for name in LIMITS):
-        options["effort"] = QUICK_EFFORT
+    finest, random = problems[grid[-1]], np.random.default_rng(options["seed"])
+    is_fixed = any(options.get(name) is not None for name in ("fix_rows", "fix_columns"))
+    looks = int(method != "relocation" and not is_fixed)
+    if method == "search" and finest.additive and not finest.one_mode and is_plain(options):
+        growth = math.sqrt(max(network.stored.size / QUICK_CELLS, 1))
+        looks, options["effort"] = QUICK_LOOKS, QUICK_EFFORT * growth
     fits: dict[Counts, Fit] = {}
 
     def improve(counts: Counts, start: Partition | None) -> None:
@@ -172,28 +176,38 @@ def sweep(
         if counts not in fits or fit.criterion < fits[counts].criterion:
             fits[counts] = fit
 
-    def best_start(counts: Counts, finer: bool) -> tuple[float, Partition | None]:
-        near = [fits[other].partition for other in _neighbours(counts, grid, finer)]
-        return _best(problems[counts], [_resized(each, problems[counts]) for each in near])
+    def starts(counts: Counts, finer: bool) -> list[Partition]:
+        problem, near = problems[counts], sorted(_neighbours(counts, grid, finer))
+        resized = [_resized(fits[other].partition, problem) for other in near]
+        return [each for each in resized if problem.broken_by(each) is None]
+
+    def offer(counts: Counts, partition: Partition | None) -> None:
+        if partition and _value(problems[counts], partition) < fits[counts].criterion:
+            improve(counts, partition)
+
+    def look(counts: Counts, finer: bool) -> None:
+        """One run from each neighbour on that side."""
+        for start in starts(counts, finer) if fits[counts].status != "optimal" else []:
+            limit, seed = options.get("time_limit"), int(random.integers(2**31))
+            deadline = None if limit is None else clock() + limit
+            found = searched(problems[counts], start, restarts=1, seed=seed, deadline=deadline)
+            offer(counts, found.partition)
 
     interrupted = False
     try:
         for number, counts in enumerate(grid, 1):
             if show:
                 show(f"fit {number} of {len(grid)}, k = {k_text(problems[counts].model.k)}")
-            improve(counts, best_start(counts, finer=False)[1])
-        for counts in reversed(grid if method != "relocation" else []):
-            start = best_start(counts, finer=True)[1]
-            if start is not None and fits[counts].status != "optimal":
-                look = SECOND_LOOK | {"seed": options["seed"], "jobs": 1}
-                look["time_limit"] = options.get("time_limit")
-                second = refit(network, problems[counts].model, start, **look)
-                if second.criterion < fits[counts].criterion:
-                    improve(counts, second.partition)
+            value = partial(_value, problems[counts])
+            improve(counts, min(starts(counts, finer=False), key=value, default=None))
+        for finer in itertools.islice(itertools.cycle([True, False]), looks):
+            for counts in reversed(grid) if finer else grid:
+                if show:
+                    show(f"another look at k = {k_text(problems[counts].model.k)}")
+                look(counts, finer)
         for counts in grid:
-            value, start = best_start(counts, finer=False)
-            if value < fits[counts].criterion:
-                improve(counts, start)
+            for start in starts(counts, finer=False):
+                offer(counts, start)
     except KeyboardInterrupt:
         if not fits:
             raise
@@ -262,13 +276,8 @@ def _neighbours(counts: Counts, grid: list[Counts], finer: bool) -> set[Counts]:
     return {other for other in in_line if other} or set(side[:1])
 
 
-def _best(problem: Problem, partitions: Iterable[Partition]) -> tuple[float, Partition | None]:
-    scored = [
-        (float(evaluate(problem, each).criterion), each)
-        for each in partitions
-        if problem.broken_by(each) is None
-    ]
-    return min(scored, key=lambda pair: pair[0], default=(np.inf, None))
+def _value(problem: Problem, partition: Partition) -> float:
+    return float(evaluate(problem, partition).criterion)
 
 
 def _resized(partition: Partition, problem: Problem) -> Partition:
