@@ -8,6 +8,7 @@ no unit, so few branches survive.
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 
 from blockfit.core.compiled import kernel, step
 
@@ -53,30 +54,43 @@ def _search(
     paths: np.ndarray,
     means: np.ndarray,
 ) -> None:
-    _fill_walks(weights, target, walks)
+    most_edges = len(trail) - 1
+    walks.best[0, target] = 0.0
+    for edges in range(1, most_edges):
+        for unit in range(len(weights)):
+            _extend(weights, target, walks, edges, unit)
     for at in range(len(sources)):
         trail[0] = sources[at]
-        for edges in range(1, len(trail)):
-            if walks.best[edges, trail[0]] > (means[at] + TOLERANCE) * edges:
-                means[at] = _improve(weights, walks, edges, trail, sums, paths[at], means[at])
+        _extend(weights, target, walks, most_edges, trail[0])
+        for edges in range(1, most_edges + 1):
+            bound = walks.best[edges, trail[0]] / edges
+            if bound <= means[at] + TOLERANCE:
+                continue
+            # The heaviest walk is mostly a path, so look first only for one that is as heavy.
+            hope = max(bound - 2 * TOLERANCE, means[at])
+            mean = _improve(weights, walks, target, edges, trail, sums, paths[at], hope)
+            if mean == hope:
+                mean = _improve(weights, walks, target, edges, trail, sums, paths[at], means[at])
+            means[at] = mean
 
 
 @step
-def _fill_walks(weights: np.ndarray, target: int, walks: Walks) -> None:
-    walks.best[0, target] = 0.0
-    for edges in range(1, len(walks.best)):
-        for unit in range(len(weights)):
-            if unit == target:  # a walk ends there, and does not pass through
-                continue
-            best, onward, otherwise = -np.inf, NOBODY, -np.inf
-            for other in range(len(weights)):
-                total = weights[unit, other] + _rest(walks, edges - 1, other, unit)
-                if total > best:
-                    best, onward, otherwise = total, other, best
-                elif total > otherwise:
-                    otherwise = total
-            walks.best[edges, unit], walks.onward[edges, unit] = best, onward
-            walks.otherwise[edges, unit] = otherwise
+def _extend(weights: np.ndarray, target: int, walks: Walks, edges: int, unit: int) -> None:
+    """Find a unit's walks from those that are one edge shorter."""
+    if unit == target:  # a walk ends there, and does not pass through
+        return
+    best, onward, otherwise = -np.inf, NOBODY, -np.inf
+    first, end = (target, target + 1) if edges == 1 else (0, len(weights))
+    ties, rests = weights[unit], walks.best[edges - 1]
+    for other in range(uint64(first), uint64(end)):
+        if ties[other] + rests[other] > otherwise:  # seldom, so most units cost only this
+            total = ties[other] + _rest(walks, edges - 1, other, unit)
+            if total > best:
+                best, onward, otherwise = total, int64(other), best
+            elif total > otherwise:
+                otherwise = total
+    walks.best[edges, unit], walks.onward[edges, unit] = best, onward
+    walks.otherwise[edges, unit] = otherwise
 
 
 @step
@@ -89,6 +103,7 @@ def _rest(walks: Walks, edges: int, unit: int, came_from: int) -> float:
 def _improve(
     weights: np.ndarray,
     walks: Walks,
+    target: int,
     edges: int,
     trail: np.ndarray,
     sums: np.ndarray,
@@ -100,15 +115,20 @@ def _improve(
     while depth:
         last, unit = trail[depth - 1], trail[depth] + 1
         needed = (mean + TOLERANCE) * edges - sums[depth - 1]
-        while unit < len(weights):
-            if weights[last, unit] + _rest(walks, edges - depth, unit, last) > needed:
+        unit, end = (max(unit, target), target + 1) if depth == edges else (unit, len(weights))
+        ties, rests = weights[last], walks.best[edges - depth]
+        while unit < end:
+            if (
+                ties[uint64(unit)] + rests[uint64(unit)] > needed
+                and ties[unit] + _rest(walks, edges - depth, unit, last) > needed
+            ):
                 visited = False
                 for earlier in range(depth):
                     visited |= trail[earlier] == unit
                 if not visited:
                     break
             unit += 1
-        if unit == len(weights):
+        if unit == end:
             depth -= 1
             continue
         trail[depth], sums[depth] = unit, sums[depth - 1] + weights[last, unit]

@@ -104,11 +104,15 @@ def diplomatic_paths(
     taken = paths[:, 1:] != NOBODY
     edges = taken.sum(axis=1)
     totals = np.where(taken, similarity[paths[:, :-1], paths[:, 1:]], 0).sum(axis=1)
-    names = labels.tolist()
+    names, routes = labels.to_numpy(object), np.empty(len(paths), object)
+    routes.fill(())
+    for count in range(1, max_edges + 1):
+        steps = names[paths[edges == count, : count + 1].T]
+        routes[edges == count] = np.fromiter(zip(*steps, strict=True), object)
     table = {
         "mean": totals / np.where(edges, edges, np.nan),
         "edges": edges,
-        "path": [tuple(names[at] for at in path if at != NOBODY) for path in paths.tolist()],
+        "path": routes,
     }
     index = pd.MultiIndex([labels, labels], [sources, targets], names=["source", "target"])
     return pd.DataFrame(table, index).iloc[np.lexsort((targets, sources))]
