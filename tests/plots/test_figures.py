@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
+from matplotlib.image import AxesImage
 from matplotlib.text import Text
 from scipy import sparse
 
@@ -75,6 +76,16 @@ def test_the_array_shows_each_cell_in_its_colour():
     ]
     shown = plots.plot_array(fit).axes[0].images[0].get_array()
     assert np.allclose(shown, [[to_rgb(colour) for colour in row] for row in expected])
+
+
+@pytest.mark.parametrize("limits", [{}, {"xlim": (1.3, 9), "ylim": (-1, 4.2)}])
+def test_the_cells_are_drawn_as_matplotlib_would_draw_them(limits):
+    figure = plots.plot_array(small_fit("signed"))
+    figure.axes[0].set(**limits)
+    cells, renderer = figure.axes[0].images[0], FigureCanvasAgg(figure).get_renderer()
+    ours, theirs = cells.make_image(renderer), AxesImage.make_image(cells, renderer)
+    assert ours[1:3] == theirs[1:3]
+    assert (abs(ours[0].astype(int) - theirs[0]).max(2) > 1).mean() < 0.05
 
 
 def test_the_kinds_of_cell_differ_in_grey():

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -159,3 +161,13 @@ def test_figures_of_degenerate_results(tmp_path):
     ):
         plots.save_figure(figure, tmp_path / "figure.png", dpi=40)
         assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("drawn", [False, True])
+def test_matplotlib_loads_only_for_a_figure(drawn, tmp_path):
+    arguments = ["view", "communities", "example:supreme-court"] + ["--plot", "a.png"] * drawn
+    code = f"import sys, blockfit.cli as c; c.main({arguments}); print('matplotlib' in sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout.split()[-1] == str(drawn) and (tmp_path / "a.png").exists() == drawn

@@ -1,14 +1,18 @@
 """The image: each block's type and density."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from blockfit.analysis.fits import with_data
 from blockfit.analysis.judging import block_figures, image_caption
 from blockfit.core.fit import Fit
 from blockfit.plots import style
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_WRITTEN = 25  # clusters a mode for which the blocks hold text
 
@@ -32,7 +36,7 @@ def plot_image(fit: Fit, data: Any = None, *, title: str | None = None) -> Figur
         axes.hlines(np.arange(1, rows) - 0.5, -0.5, columns - 0.5, "white", lw=2)
         axes.vlines(np.arange(1, columns) - 0.5, -0.5, rows - 0.5, "white", lw=2)
         for (row, column), text in np.ndenumerate(texts):
-            ink = style.ink_on(tuple(colours[row, column]))
+            ink = style.ink_on(colours[row, column])
             label = f"{fit.types[row][column]}\n{text}"
             axes.text(
                 column, row, label, ha="center", va="center", color=ink, size=style.FONT_SIZE - 0.5

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.colors import to_hex, to_rgb
 
 from blockfit.analysis.charges import Charges
 from blockfit.core.fit import Fit
@@ -72,7 +71,7 @@ def raster(charges: Charges, most: tuple[int, int]) -> Raster:
     full = np.quantile(density[inked > 0], _UNSATURATED) if inked.any() else 1
     depth = np.sqrt(np.minimum(density / full, 1)) / np.maximum(inked, 1)
     colours = np.clip(1 - np.stack(ink, -1) * depth[..., None], 0, 1)
-    colours[seen == 0] = to_rgb(style.MISSING)
+    colours[seen == 0] = style.rgb(style.MISSING)
     key = scheme.key(bool((seen == 0).any()))
     return Raster((rows, columns), colours, total / observed, broken / observed, key, scheme.marked)
 
@@ -123,7 +122,7 @@ class _Scheme:
             kind, strength = (ties < 0) + 2 * (costs > 0), (0.45 + 0.55 * strength) * (ties != 0)
         else:
             table, kind = [style.POSITIVE, style.NEGATIVE], (ties < 0).astype(int)
-        return 1 - (1 - np.array(list(map(to_rgb, table))))[kind] * strength[..., None]
+        return 1 - (1 - np.array(list(map(style.rgb, table))))[kind] * strength[..., None]
 
     def key(self, any_missing: bool) -> list[tuple[str, str]]:
         network = self.charges.network
@@ -146,7 +145,9 @@ class _Scheme:
             if network.lowest < 0:
                 key.insert(0, (style.NEGATIVE, f"{-self.full:.3g} or less"))
             if network.highest > 0:
-                key.append((to_hex(tuple(style.tint(style.POSITIVE, 0.5))), f"{self.full / 2:.3g}"))
+                key.append(
+                    (style.hex_code(style.tint(style.POSITIVE, 0.5)), f"{self.full / 2:.3g}")
+                )
                 key.append((style.POSITIVE, f"{self.full:.3g} or more"))
         ignored = self.charges.problem.diagonal == "ignore"
         meaning = "loop" if network.missing is None else "missing" + " or loop" * ignored

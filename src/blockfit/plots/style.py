@@ -1,7 +1,7 @@
 """What all figures share: colours, type sizes, and saving.
 
 No figure touches pyplot or leaves rcParams changed. In a figure from `new_figure`, `$` is a
-dollar sign and never starts mathematics.
+dollar sign and never starts mathematics. matplotlib loads when used, since the report needs none.
 """
 
 from __future__ import annotations
@@ -10,19 +10,16 @@ import logging
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.text import Text
-from matplotlib.textpath import text_to_path
 
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike, replacing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Blue against orange survives every common colour blindness; dark against light survives grey.
 POSITIVE, NEGATIVE = "#1c5a96", "#f2a541"
@@ -40,24 +37,12 @@ FORMATS = ("png", "svg", "pdf")
 DPI = 200
 
 
-class PlainFigure(Figure):
-    """A figure whose text is never read as mathematics, and that shows itself in a notebook."""
-
-    def draw(self, renderer: Any) -> None:
-        for text in self.findobj(Text):
-            text.set_parse_math(False)
-        super().draw(renderer)
-
-    def _repr_png_(self) -> bytes:
-        from io import BytesIO
-
-        picture = BytesIO()
-        self.savefig(picture, format="png", dpi=110)
-        return picture.getvalue()
-
-
 def new_figure(width: float = 6.5, height: float = 4.2, layout: Any = "constrained") -> Figure:
     """An empty figure; sizes are in inches."""
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    from blockfit.plots.figure import PlainFigure
+
     if layout == "constrained":
         layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08)
     return PlainFigure(figsize=(width, height), layout=layout, facecolor="white")
@@ -101,6 +86,8 @@ def save_figure(figure: Figure, path: PathLike, dpi: float = DPI) -> None:
 
     kind = figure_format(path)
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    # The default level saves a quarter of the bytes, for half as much time again.
+    packing: Any = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
     # Journals ask for TrueType fonts, which also keep a PDF's text searchable.
     settings: Any = {"pdf.fonttype": 42, "svg.hashsalt": "blockfit", "text.parse_math": False}
     with (
@@ -109,7 +96,7 @@ def save_figure(figure: Figure, path: PathLike, dpi: float = DPI) -> None:
         warnings.catch_warnings(record=True) as met,
     ):
         warnings.simplefilter("always")
-        figure.savefig(scratch, format=kind, dpi=dpi, metadata=undated)
+        figure.savefig(scratch, format=kind, dpi=dpi, metadata=undated, **packing)
     notes = {str(warning.message) for warning in met}
     if glyphs := {note for note in notes if "missing from font" in note}:
         notes = notes - glyphs | {
@@ -121,25 +108,39 @@ def save_figure(figure: Figure, path: PathLike, dpi: float = DPI) -> None:
 
 def text_width(texts: Iterable[str], size: float) -> float:
     """In inches, of the widest."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
     font, longest = FontProperties(size=size), sorted(texts, key=len)[-20:]
     measure = text_to_path.get_text_width_height_descent
     with warnings.catch_warnings(action="ignore"):  # missing glyphs are reported on saving
         return max((measure(text, font, False)[0] for text in longest), default=0) / 72
 
 
-def ink_on(colour: Any) -> str:
+def rgb(colour: str) -> np.ndarray:
+    """From "#rrggbb" to three shares."""
+    return np.array(list(bytes.fromhex(colour[1:]))) / 255
+
+
+def hex_code(shares: np.ndarray) -> str:
+    return "#" + bytes(round(255 * share) for share in shares).hex()
+
+
+def ink_on(shares: np.ndarray) -> str:
     """Black or white, whichever can be read on this colour."""
-    red, green, blue = to_rgb(colour)
+    red, green, blue = shares
     return INK if 0.3 * red + 0.59 * green + 0.11 * blue > 0.52 else "white"
 
 
-def tint(colour: Any, strength: Any) -> np.ndarray:
+def tint(colour: str, strength: Any) -> np.ndarray:
     """RGB from white (0) to the colour (1), for a strength or an array of them."""
-    return 1 - np.multiply.outer(np.clip(strength, 0, 1), 1 - np.array(to_rgb(colour)))
+    return 1 - np.multiply.outer(np.clip(strength, 0, 1), 1 - rgb(colour))
 
 
 def spread(places: np.ndarray, space: float) -> np.ndarray:
     """The nearest places to these rising ones that are at least `space` apart."""
+    if (np.diff(places) >= space).all():  # which saves a slow import
+        return places
     from scipy.optimize import isotonic_regression
 
     steps = space * np.arange(len(places))

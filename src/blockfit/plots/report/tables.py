@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import to_hex
 
 from blockfit.analysis.fits import mode_names
 from blockfit.analysis.judging import Judgement, cell_noun, image_caption
@@ -71,8 +70,8 @@ def image(fit: Fit) -> str:
     names = [cluster_captions(fit, mode)[:MOST_CLUSTERS] for mode in (0, 1)]
 
     def block(row: int, column: int) -> str:
-        colour = to_hex(tuple(colours[row, column]))
-        look = f'style="background:{colour};color:{style.ink_on(colour)}"'
+        colour = colours[row, column]
+        look = f'style="background:{style.hex_code(colour)};color:{style.ink_on(colour)}"'
         return _tag("td", f"{fit.types[row][column]} {texts[row, column]}", look)
 
     rows = (

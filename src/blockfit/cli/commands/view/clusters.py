@@ -10,6 +10,7 @@ from blockfit.cli.commands.view.shared import (
     add_mode,
     clustering_view,
     given,
+    load_igraph,
     method,
     shown,
 )
@@ -78,6 +79,7 @@ def _communities(args: argparse.Namespace) -> View:
         if name not in taken:
             flag = "-k" if name == "k" else "--" + name.replace("_", "-")
             raise InputError(f"{flag} does not apply to --algorithm {args.algorithm}.")
+    load_igraph()
     network = read_data(args.data, args)
     found = getattr(views, function)(network, mode=args.mode, **options)
     view = clustering_view(found, network, args.mode)

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from blockfit.core.fit import Fit
     from blockfit.core.network import Network
 
-FORMAT_VERSION = 1
 MEMBERS_SHOWN, CLUSTERS_SHOWN, WIDEST_SHOWN = 200, 40, 12
 # Arguments that name files to read, which no output may replace.
 _INPUTS = ("data", "fit", "clusters", "coordinates", "votes", "image", "graphs", "over", "also")
@@ -90,6 +89,17 @@ def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
+def load_igraph() -> None:
+    """Without matplotlib, which it would import for drawings of its own, at ten times the cost."""
+    if "matplotlib" in sys.modules:
+        return
+    sys.modules["matplotlib"] = None  # type: ignore[assignment]
+    try:
+        import igraph  # noqa: F401
+    finally:
+        del sys.modules["matplotlib"]
+
+
 def clustering_view(found: Clustering, network: Network, mode: str = "rows") -> View:
     from blockfit.analysis.views import complete_partition
 
@@ -116,17 +126,14 @@ def heading(found: Clustering) -> str:
 
 
 def members(clusters: pd.Series, residual: int | None = None) -> list[str]:
+    from blockfit.analysis.results import listed
+
     lines, groups = [], clusters.groupby(clusters)
     for number, units in list(groups)[:CLUSTERS_SHOWN]:
         name = f"{number} ({len(units)}{', residual' * (number == residual)})"
-        lines.append(wrapped(f"{name}: {listed(units.index)}"))
+        lines.append(wrapped(f"{name}: {listed(units.index, MEMBERS_SHOWN)}"))
     hidden = len(groups) - CLUSTERS_SHOWN
     return lines + [f"  and {hidden} more clusters; --out lists all"] * (hidden > 0)
-
-
-def listed(labels: Any) -> str:
-    hidden = len(labels) - MEMBERS_SHOWN
-    return ", ".join(map(str, labels[:MEMBERS_SHOWN])) + f", and {hidden} more" * (hidden > 0)
 
 
 def wrapped(text: str) -> str:
@@ -150,6 +157,7 @@ def matrix_text(table: pd.DataFrame, form: str = "{:.6g}") -> str:
 
 def _run(name: str, compute: Callable[[argparse.Namespace], View], args: Any) -> None:
     from blockfit import data
+    from blockfit.analysis.results import FORMAT_VERSION
     from blockfit.core.network import Network
 
     partition = getattr(args, "partition", None)

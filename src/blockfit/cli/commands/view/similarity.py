@@ -11,6 +11,7 @@ from blockfit.cli.commands.view.shared import (
     add_community_options,
     clustering_view,
     given,
+    load_igraph,
     method,
     shown,
 )
@@ -82,6 +83,7 @@ def _similarity(args: argparse.Namespace) -> View:
     from blockfit.analysis.views import prune, vote_communities
     from blockfit.data import as_network
 
+    load_igraph()
     network = _read_votes(args)
     table = similarity_from(network, args)
     found = vote_communities(table, **given(args, "threshold", "resolution", "seed"))

@@ -51,6 +51,7 @@ def _trade(args: argparse.Namespace) -> View:
     for name in _NEED_VOTES:
         if not args.votes and getattr(args, name) not in (None, False):
             raise InputError(f"--{name.replace('_', '-')} needs VOTES, a second file.")
+    shared.load_igraph()
     flows = read_data(args.data, args)
     shares = trade_shares(flows)
     if args.votes:
@@ -65,6 +66,7 @@ def _trade(args: argparse.Namespace) -> View:
 
 
 def _overlap(flows: object, args: argparse.Namespace) -> View:
+    from blockfit.analysis.results import listed
     from blockfit.analysis.views import complete_partition, trade_overlap
     from blockfit.analysis.views.similarity import CODING
 
@@ -84,7 +86,7 @@ def _overlap(flows: object, args: argparse.Namespace) -> View:
     if len(match.unmatched):
         text += ["", "Not matched; --rename OLD=NEW pairs two labels"]
         for (side, reason), labels in match.unmatched.groupby(["data", "reason"])["label"]:
-            text.append(shared.wrapped(f"{side}, {reason}: {shared.listed(labels.tolist())}"))
+            text.append(shared.wrapped(f"{side}, {reason}: {listed(labels, shared.MEMBERS_SHOWN)}"))
     # Voters with no trade data become one more cluster, so that the votes can be scored.
     padded = found.trade.clusters.reindex(votes.row_labels, fill_value=found.trade.k + 1)
     return View(
