@@ -6,13 +6,13 @@ from hypothesis import given, settings
 
 import blockfit
 from blockfit.core.criterion import evaluate
+from blockfit.core.method_names import EXACT_METHODS
 from blockfit.core.symmetry import solution_key
 
 HEURISTICS = {"search": {"restarts": 12}, "relocation": {"restarts": 60}}
-EXACT = ("exact", "mip", "cpsat")
 PROVABLE = (*ADDITIVE, "binary")
 PAIRS = [(method, family) for method in HEURISTICS for family in FAMILIES]
-PAIRS += [(method, family) for method in (*EXACT, "auto") for family in PROVABLE]
+PAIRS += [(method, family) for method in (*EXACT_METHODS, "auto") for family in PROVABLE]
 few = settings(max_examples=settings().max_examples // 4)
 
 
@@ -57,7 +57,7 @@ def test_keeps_each_kind_of_constraint(method, family, kind):
     run()
 
 
-@pytest.mark.parametrize("method", [*HEURISTICS, *EXACT])
+@pytest.mark.parametrize("method", [*HEURISTICS, *EXACT_METHODS])
 def test_keeps_mixed_constraints(method):
     @given(problems(PROVABLE, constraints=CONSTRAINTS))
     def run(problem):
@@ -72,7 +72,7 @@ def test_lists_all_optima(problem):
     assert fit is None or fit.optima_complete or not problem.costs.exact
 
 
-@pytest.mark.parametrize("method", ["auto", *EXACT])
+@pytest.mark.parametrize("method", ["auto", *EXACT_METHODS])
 def test_costs_that_do_not_fit_are_never_falsely_optimal(method):
     @few
     @given(problems(rounded=True))

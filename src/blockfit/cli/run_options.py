@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from blockfit.core.method_names import METHODS
+
 _PASSED_ON = ("method", "seed", "jobs", "time_limit", "restarts", "effort")
 
 
@@ -10,8 +12,7 @@ def add_run_options(parser: argparse.ArgumentParser, method: str = "auto") -> An
     """Returns the group, for a command's own additions."""
     group = parser.add_argument_group("method")
     add = group.add_argument
-    add("--method", default=method, type=str.lower, help=f"default {method}",
-        choices=["auto", "search", "relocation", "exact", "mip", "cpsat"])  # fmt: skip
+    add("--method", default=method, type=str.lower, choices=METHODS, help=f"default {method}")
     add("--seed", type=int, metavar="N", help="drawn and reported if not given")
     add("--jobs", type=int, metavar="N", help="threads (default: all cores)")
     add("--time-limit", type=float, metavar="S", help="seconds for a fit, without compilation")

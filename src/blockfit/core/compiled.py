@@ -88,17 +88,27 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call."""
-    return numba.njit(**STEP_OPTIONS)(function)
+    return _step(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """A small `step`, merged into its callers so that no arrays are copied to call it."""
-    return numba.njit(**STEP_OPTIONS | {"forceinline": True})(function)
+    return _step(function, forceinline=True)
 
 
 def routine(function: Callable[..., Any]) -> Any:
     """A large `step`, never merged into its callers: LLVM can take minutes over the result."""
-    return numba.njit(**STEP_OPTIONS | {"pipeline_class": _RoutineCompiler})(function)
+    return _step(function, pipeline_class=_RoutineCompiler)
+
+
+def _step(function: Callable[..., Any], **options: Any) -> Any:
+    """Left to itself, numba would compile it again for each constant that it is called with."""
+    dispatcher = numba.njit(**STEP_OPTIONS | options)(function)
+    typed_call = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, named: typed_call(
+        tuple(map(numba.types.unliteral, arguments)), named
+    )
+    return dispatcher
 
 
 class _PackageCache(FunctionCache):

@@ -58,6 +58,7 @@ def line_sums(matrix: Matrix, row_cluster: np.ndarray, k: int) -> np.ndarray:
     """(k, columns): each column's sum over each cluster of rows. Integers stay exact."""
     kind = {"f": np.float64, "O": object}.get(matrix.dtype.kind, np.int64)
     sums = np.zeros((k, matrix.shape[1]), kind)
+    row_cluster = row_cluster.copy()  # a read-only one would be compiled for again
     if kind is object:
         np.add.at(sums, row_cluster, matrix)
     elif isinstance(matrix, np.ndarray) and matrix.dtype == np.int8:

@@ -14,12 +14,13 @@ from blockfit.core.compiled import clock, log
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike
 from blockfit.core.fit import Fit
+from blockfit.core.method_names import METHODS
 from blockfit.core.network import Network
 from blockfit.core.partition import Partition, cluster_numbers, read_clusters
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget, Monitor, Outcome, Progress
 from blockfit.data import as_network
-from blockfit.fitting.methods import METHODS, solve
+from blockfit.fitting.methods import solve
 from blockfit.fitting.result import fit_of
 
 DEFAULT_MAX_OPTIMA = 1000

@@ -12,11 +12,11 @@ from blockfit import heuristics
 from blockfit.core.compiled import clock, off_the_clock
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
+from blockfit.core.method_names import EXACT_METHODS, GENERAL_SOLVERS, HEURISTICS
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.core.solver import GRACE_SECONDS, Budget, Lazy, Outcome, start_thread
 
-METHODS = ("auto", "search", "relocation", "exact", "mip", "cpsat")
 AUTO_EFFORT, ALL_OPTIMA_FACTOR = 1.2, 20
 QUICK_EFFORT, QUICK_CELLS = 0.03, 20_000
 # `auto` does not load a general solver for a model that it has no hope of bounding in that effort.
@@ -27,9 +27,9 @@ def solve(
     problem: Problem, method: str, budget: Budget, start: Partition | None, cold_start: bool
 ) -> Outcome:
     """An outcome that has a partition."""
-    if budget.options and method not in ("mip", "cpsat"):
-        raise InputError("Solver options apply to the methods mip and cpsat.")
-    if method in ("search", "relocation"):
+    if budget.options and method not in GENERAL_SOLVERS:
+        raise InputError(f"Solver options apply to the methods {' and '.join(GENERAL_SOLVERS)}.")
+    if method in HEURISTICS:
         if cold_start:
             raise InputError("A cold start applies to the exact methods.")
         return _heuristic(problem, method, budget, start)
@@ -108,12 +108,13 @@ def _heuristic(
 def _engine(problem: Problem, method: str, budget: Budget) -> ModuleType | None:
     """None if `auto` has none to give a bound."""
 
+    best = ("one_mode" if problem.one_mode else "two_mode") if problem.additive else "cpsat"
+
     def load(name: str) -> ModuleType:
         with off_the_clock():
-            return import_module(f"blockfit.models.{name}")
+            return import_module(f"blockfit.models.{name if name in GENERAL_SOLVERS else best}")
 
-    best = ("one_mode" if problem.one_mode else "two_mode") if problem.additive else "cpsat"
-    engine = load(method if method in ("mip", "cpsat") else best)
+    engine = load(method)
     reason = engine.refusal(problem)
     if method == "auto":
         cells = problem.network.shape[0] * problem.network.shape[1]
@@ -121,9 +122,8 @@ def _engine(problem: Problem, method: str, budget: Budget) -> ModuleType | None:
         hopeless = best == "cpsat" and cells > AUTO_CPSAT_CELLS and not asked
         return None if reason or hopeless else engine
     if reason is not None:
-        exact = {"exact": best, "mip": "mip", "cpsat": "cpsat"}
         able = ["auto", "search"] + ["relocation"] * (not problem.free_k)
-        able += [name for name, module in exact.items() if load(module).refusal(problem) is None]
+        able += [name for name in EXACT_METHODS if load(name).refusal(problem) is None]
         raise InputError(
             f"The method {method} cannot take this model: {reason}. These can: {', '.join(able)}."
         )

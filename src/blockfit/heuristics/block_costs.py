@@ -116,8 +116,8 @@ def _inconsistency(state: Any, kind: int, row: int, column: int) -> float:
     reading = state.reading
     separate = loop_rule(state, row, column) == SEPARATE
     loop_ties, loop_cells = loop_sum(state, row, column, TIES), loop_sum(state, row, column, SEEN)
-    ties = counted(state, row, column, int64(TIES))
-    cells = counted(state, row, column, int64(SEEN))
+    ties = counted(state, row, column, TIES)
+    cells = counted(state, row, column, SEEN)
     if kind == DENSE:
         cost = max(reading.threshold * cells - ties, 0.0)
         if separate:

@@ -92,7 +92,7 @@ def count_afresh(cover: Any, state: Any) -> None:
         for unit in range(mode.units):
             _cover_own_lines(cover, state, side, unit, int64(mode.cluster[unit]), 1)
     for row in range(state.modes[0].k):
-        _reprice(cover, state, int64(0), row)
+        _reprice(cover, state, 0, row)
 
 
 @routine

@@ -75,7 +75,7 @@ def _iterate(state: Any, tables: Any, graph: Any, run: Any) -> None:
         iterations, stalled = iterations + 1, stalled + 1
         if iterations == 1 or improves(state, value, record):
             record, stalled = value, 0
-            _write(state, tables, graph, run, int64(0))
+            _write(state, tables, graph, run, 0)
             run.result[VALUE] = record
         elif not improves(state, record, value) and run.result[TIES_MET] + 1 < len(run.best):
             _write(state, tables, graph, run, int64(run.result[TIES_MET] + 1))
@@ -128,7 +128,7 @@ def relocate_tables(tables: Any, run: Run) -> None:
             changes += move_singly(state, side)
         for side in range(0 if changes else state.mode_count):
             changes += exchange(state, side)
-    _write(state, state, None, refer(run), int64(0))
+    _write(state, state, None, refer(run), 0)
     run.result[VALUE], run.result[WORK], run.result[ITERATIONS] = penalised(state), state.work, 1
 
 
@@ -140,4 +140,4 @@ def price_all(tables: Any, partition: np.ndarray, rows: np.ndarray, columns: np.
     for side in range(state.mode_count):
         changes = columns if side else rows
         for unit in range(len(changes)):
-            price_exactly(state, side, unit, changes[unit], int64(1))
+            price_exactly(state, side, unit, changes[unit], 1)

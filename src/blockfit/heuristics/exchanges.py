@@ -54,7 +54,7 @@ def _bound_swaps(state: Any, side: int) -> bool:
     if not len(state.swap_bounds) or state.modes[side].limited:
         return False
     for unit in range(state.modes[side].units):
-        price_exactly(state, side, unit, state.swap_bounds[unit], int64(2))
+        price_exactly(state, side, unit, state.swap_bounds[unit], 2)
     return True
 
 

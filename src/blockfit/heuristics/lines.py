@@ -7,7 +7,6 @@ there, each unit keeps its largest tie into each cluster.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import int64
 
 from blockfit.core.compiled import inline, routine, step
 from blockfit.core.lanes import WIDTH, bits, load, lowest_bit, store, where
@@ -186,12 +185,12 @@ def one_sided(
 def regular(lines: Any, state: Any, row: int, column: int, rival: float) -> float:
     """No such block costs less than its rows do, so it stops there if that loses to `rival`."""
     reading = state.reading
-    rows = _summarise(lines, state, int64(0), row, column, reading.summary)
-    by_rows = _irregularity(lines, reading, int64(0), rows, reading.scaled)
+    rows = _summarise(lines, state, 0, row, column, reading.summary)
+    by_rows = _irregularity(lines, reading, 0, rows, reading.scaled)
     if by_rows > rival:
         return by_rows
-    columns = _summarise(lines, state, int64(1), column, row, reading.summary)
-    by_columns = _irregularity(lines, reading, int64(1), columns, reading.scaled)
+    columns = _summarise(lines, state, 1, column, row, reading.summary)
+    by_columns = _irregularity(lines, reading, 1, columns, reading.scaled)
     if reading.approach >= SQUARES:
         return max(by_rows, by_columns)
     if reading.scaled:
@@ -199,8 +198,8 @@ def regular(lines: Any, state: Any, row: int, column: int, rival: float) -> floa
         return by_rows + by_columns - twice
     if reading.approach == BINARY:
         return by_rows + by_columns
-    by_cells = _irregularity(lines, reading, int64(0), rows, not reading.scaled)
-    by_cells += _irregularity(lines, reading, int64(1), columns, not reading.scaled)
+    by_cells = _irregularity(lines, reading, 0, rows, not reading.scaled)
+    by_cells += _irregularity(lines, reading, 1, columns, not reading.scaled)
     return min(by_rows + by_columns, by_cells - _charged_twice(lines, state, rows, columns))
 
 

@@ -75,7 +75,7 @@ def count_afresh(medians: Any, state: Any) -> None:
     """Fill empty histograms, once every unit has a cluster."""
     mode = state.modes[0]
     for unit in range(mode.units if medians.edges.size else 0):
-        _count_line(medians, state, int64(0), unit, int64(mode.cluster[unit]), int64(1))
+        _count_line(medians, state, 0, unit, int64(mode.cluster[unit]), 1)
 
 
 @routine

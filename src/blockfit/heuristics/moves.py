@@ -13,7 +13,7 @@ from blockfit.heuristics.chance import below, other_than
 from blockfit.heuristics.lines import enrol
 from blockfit.heuristics.state import spread, tally, transfer
 
-IN, OUT = int64(1), int64(-1)
+IN, OUT = 1, -1
 
 
 @routine

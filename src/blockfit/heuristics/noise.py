@@ -5,11 +5,10 @@ partition; the COOLING levels after them, from the last down, anneal a random on
 """
 
 import numpy as np
-from numba import int64
 
 from blockfit.core.lanes import WIDTH
 
-COLD, HOTTEST, COOLING = int64(0), 3, 16
+COLD, HOTTEST, COOLING = 0, 3, 16
 PLACES = 4096
 
 

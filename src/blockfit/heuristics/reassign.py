@@ -19,7 +19,7 @@ from blockfit.heuristics.moves import move
 from blockfit.heuristics.noise import PLACES
 from blockfit.heuristics.state import HIGH, LOW, SEEN, TIES
 
-NO_CLUSTER = int64(-1)
+NO_CLUSTER = -1
 
 
 @inline
@@ -45,8 +45,8 @@ def _slot_prices(reading: Any, state: Any, row: int, column: int, loops: bool) -
         kind, rule = state.kinds[at], loop_rule(state, row, column)
         if kind != LINEAR or not state.priced:
             weight = state.factors[at[0], at[1], at[2], 0] if state.priced else 1.0
-            ties = counted(state, row, column, int64(TIES))
-            centre = ties / max(counted(state, row, column, int64(SEEN)), 1.0)
+            ties = counted(state, row, column, TIES)
+            centre = ties / max(counted(state, row, column, SEEN), 1.0)
             if state.priced and kind != EVEN:
                 centre = 0.0
             elif state.priced and reading.level == reading.level:
