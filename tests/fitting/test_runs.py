@@ -205,3 +205,11 @@ def test_switching_off_the_compiler_is_a_plain_error():
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 2 and "Unset NUMBA_DISABLE_JIT" in done.stderr
+
+
+def test_cached_kernels_run_without_loading_the_compiler():
+    script = """import sys, blockfit
+fit = blockfit.fit("example:supreme-court", blockfit.Blockmodel((3, 4)), seed=1)
+print(fit.to_dict()["status"], "numba.np.arraymath" in sys.modules)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "optimal False\n"

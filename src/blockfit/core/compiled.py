@@ -129,7 +129,10 @@ class _PackageCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._open(signature, context.codegen())
-        compiled = super().load_overload(signature, context)
+        compiled = None
+        # numba would first load all that it needs to compile: a quarter of a warm command's time.
+        with contextlib.suppress(OSError):
+            compiled = self._load_overload(signature, context)
         if compiled is None:
             _announce()
         return compiled
