@@ -109,3 +109,10 @@ def test_help_loads_nothing_heavy():
         "print(sorted({'numpy', 'pandas', 'numba', 'matplotlib', 'pyomo'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_warning_is_given_once_for_many_fits(run):
+    assert (
+        str(run("sweep votes.csv -k 2:3,2 --method search --diagonal ignore")).count("no effect")
+        == 1
+    )

@@ -213,3 +213,26 @@ fit = blockfit.fit("example:supreme-court", blockfit.Blockmodel((3, 4)), seed=1)
 print(fit.to_dict()["status"], "numba.np.arraymath" in sys.modules)"""
     subprocess.run([sys.executable, "-c", script], check=True)
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "optimal False\n"
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"diagonal": "ignore"},
+        {"density": 0.5},
+        {"line_summary": "sum"},
+        {"scale_lines": False},
+        {"penalties": {"reg": 2}},
+    ],
+    ids=str,
+)
+def test_an_option_without_effect_is_named(option, caplog):
+    blockfit.fit(np.eye(3, 4), Blockmodel((2, 2)), "search", restarts=1)
+    assert "no effect" not in caplog.text
+    blockfit.fit(np.eye(3, 4), Blockmodel((2, 2), **option), "search", restarts=1)
+    assert caplog.text.count("no effect") == 1
+
+
+def test_a_one_mode_start_has_one_partition():
+    with pytest.raises(InputError, match="one partition"):
+        blockfit.fit(np.eye(3), Blockmodel(2), "search", start=([1, 1, 2], [1, 2, 2]))

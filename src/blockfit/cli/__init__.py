@@ -29,6 +29,19 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Once(logging.Filter):
+    """A command that makes many fits would repeat the same warning for each."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        repeated = record.levelno == logging.WARNING and record.getMessage() in self.said
+        self.said.add(record.getMessage())
+        return not repeated
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="blockfit",
@@ -51,6 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.setswitchinterval(2e-4)
     log, notes = logging.getLogger("blockfit"), logging.StreamHandler(sys.stderr)
     log.setLevel(logging.INFO)
+    notes.addFilter(_Once())
     log.addHandler(notes)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for labels outside its encoding

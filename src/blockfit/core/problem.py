@@ -87,6 +87,26 @@ class Problem:
             return decimal(self.model.density or 0)
         return decimal(self.model.sufficient or 0) * self.weights.scale
 
+    def idle_options(self) -> list[str]:
+        """What the model sets to no effect, and why."""
+        model, names = self.model, self.names
+        summarised = self.approach != "binary" and names & {"reg", "rre", "cre"}
+        reasons = {
+            f"The penalty on {name} has no effect: no block may be of that type.": True
+            for name in sorted(model.penalties.keys() - names)
+        } | {
+            "`diagonal` has no effect: the data are two-mode.": model.diagonal
+            and not self.one_mode,
+            "`density` has no effect: no block may be den.": model.density and "den" not in names,
+            "`line_summary` has no effect: it is for regular blocks of valued data.": (
+                model.line_summary != "max" and not summarised
+            ),
+            "Unscaled lines have no effect: no block is judged by its rows or columns.": (
+                not model.scale_lines and names.isdisjoint(LINE_TYPES)
+            ),
+        }
+        return [reason for reason, holds in reasons.items() if holds]
+
     def with_k(self, k: int) -> Problem:
         """The problem that a free number of clusters becomes once it is known."""
         problem = Problem(self.network, self.model.replace(k=k))

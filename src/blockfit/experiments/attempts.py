@@ -12,11 +12,12 @@ from blockfit.core.compiled import clock, off_the_clock
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit
+from blockfit.core.method_names import HEURISTICS
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.experiments import plugins
 from blockfit.experiments.instances import Built, Instance, cell_checksum
-from blockfit.experiments.methods import FIT_OPTIONS, HEURISTICS, Method
+from blockfit.experiments.methods import FIT_OPTIONS, Method
 from blockfit.experiments.settings import seed_from
 
 # JSON values: `status`, and whatever else was learnt.

@@ -17,13 +17,13 @@ from typing import Any
 
 from blockfit.core.checks import whole
 from blockfit.core.errors import InputError
+from blockfit.core.method_names import EXACT_METHODS, GENERAL_SOLVERS, HEURISTICS
 from blockfit.experiments.settings import as_json, crossed, plain_name, positive, switch, table
 
 log = logging.getLogger("blockfit")
 
 PROOF = "(proof)"  # no method can have this name
-EXACT = ("exact", "mip", "cpsat", "toulbar2")
-HEURISTICS = ("search", "relocation")
+EXACT = (*EXACT_METHODS, "toulbar2")
 BUILT_IN = (*HEURISTICS, "indirect", "auto", *EXACT)
 BUDGETS = ("restarts", "effort", "time_limit")
 FIT_OPTIONS = (*BUDGETS, "jobs", "cold_start", "solver_options")
@@ -31,7 +31,7 @@ _FITTING = ("method", *BUDGETS, "jobs", "to_optimum", "kill_after")
 _KEYS = {
     **dict.fromkeys(HEURISTICS, _FITTING),
     **dict.fromkeys(("auto", "exact"), (*_FITTING, "cold_start")),
-    **dict.fromkeys(("mip", "cpsat"), (*_FITTING, "cold_start", "solver_options")),
+    **dict.fromkeys(GENERAL_SOLVERS, (*_FITTING, "cold_start", "solver_options")),
     "indirect": ("method", "kill_after"),
     "toulbar2": ("method", "time_limit", "cold_start", "kill_after"),
     "function": ("function", "time_limit", "options", "exact", "kill_after"),
@@ -103,7 +103,7 @@ def methods_of(family: str, given: Any, folder: Path) -> list[Method]:
 
 def proof_of(given: Any, folder: Path) -> Method:
     settings = {"method": "exact", "max_optima": _DEFAULT_MAX_OPTIMA} | table(given, _PROOF_KEYS)
-    if settings["method"] not in ("exact", "mip", "cpsat"):
+    if settings["method"] not in EXACT_METHODS:
         raise InputError(f"method must be exact, mip or cpsat, not {settings['method']!r}.")
     if "time_limit" not in settings:
         settings.setdefault("effort", _DEFAULT_PROOF_EFFORT)

@@ -91,8 +91,7 @@ def fit(
         monitor=monitor,
     )
     problem = Problem(network, _fixing(model, network, fix_rows, fix_columns))
-    for name in model.penalties.keys() - problem.names:
-        log.warning(f"The penalty on {name} has no effect: no block may be of that type.")
+    _warn_of_idle_options(problem)
     first = None if start is None else _start(problem, start, budget)
     if first is not None:
         settings["start"] = [(cluster + 1).tolist() for cluster in first]
@@ -124,6 +123,7 @@ def score(data: Any, model: Blockmodel, rows: Any, columns: Any = None) -> Fit:
         Problem(network, model.replace(k=k)),
         Partition(row_cluster, column_cluster),
     )
+    _warn_of_idle_options(problem)
     if reason := problem.broken_by(partition):
         raise InputError(f"The partition does not satisfy the model: {reason}.")
     scored = fit_of(problem, Outcome(partition, Fraction(0), "scored"), "score", None, 0.0, {})
@@ -178,8 +178,9 @@ def _start(problem: Problem, start: Any, budget: Budget) -> Partition:
     rows, columns = start if is_pair else (start, None)
     network = problem.network
     if problem.one_mode:
-        cluster = cluster_numbers(columns if rows is None else rows, network.row_labels, "unit")
-        partition = Partition(cluster, cluster)
+        given = [each for each in (rows, columns) if each is not None] or [()]
+        numbers = [cluster_numbers(each, network.row_labels, "unit") for each in given]
+        partition = Partition(numbers[0], numbers[-1])
     elif rows is None or columns is None:
         held = Problem(network, _fixing(problem.model, network, rows, columns))
         completing = budget.replace(restarts=3, target=None, max_optima=0, options={})
@@ -194,6 +195,11 @@ def _start(problem: Problem, start: Any, budget: Budget) -> Partition:
     if reason := problem.broken_by(partition):
         raise InputError(f"The start does not satisfy the model: {reason}.")
     return partition
+
+
+def _warn_of_idle_options(problem: Problem) -> None:
+    for reason in problem.idle_options():
+        log.warning(reason)
 
 
 def _checked(model: Any) -> Blockmodel:
