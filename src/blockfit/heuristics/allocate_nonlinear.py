@@ -37,6 +37,8 @@ class Nonlinear:
             bins = self._binned["edges"].shape[1] + 1
             shapes["histogram"] = ((k[0], k[1] + 1, bins, 2), np.float64)
             shapes["held"] = ((2, k[0], k[1] + 1, 2), np.float64)
+        if self.by_lines:
+            shapes |= {"moves": ((1,), np.int64), "standing": ((2, max(k), 2), np.float64)}
         by_max = problem.model.line_summary == "max" and problem.names & {"reg", "rre", "cre"}
         peaks = problem.approach != "binary" and bool(by_max or problem.names & {"rfn", "cfn"})
         for side, units in enumerate(problem.network.shape if self.by_lines else ()):
@@ -128,6 +130,8 @@ class Nonlinear:
             np.array([self.slots.index(slot) if slot in self.slots else -1 for slot in range(4)]),
             loops,
             np.zeros((max(shape) + 1, 2)),
+            views["moves"],
+            views["standing"],
             self.problem.network.missing is None,
         )
 

@@ -68,7 +68,8 @@ class TableEngine:
             and problem.k[0] == problem.k[1] > 1
             and not problem.one_mode
         )
-        self.slack = (0.04 if staircase else 0.24) * math.sqrt(encoding.grain)
+        slack = 0.04 if staircase else 0.24 if self.allocator.priced else 0.07
+        self.slack = slack * math.sqrt(encoding.grain)
         choices = encoding.factors.shape[2] > 1
         self.mix = _mix(
             self.allocator.priced, self.allocator.free, choices, staircase, bool(many_zeros)
@@ -102,8 +103,8 @@ def _mix(priced: bool, free: bool, choices: bool, staircase: bool, many_zeros: b
     chances[TRANSFER] = 5 if many_zeros else 0.5
     chances[STEP] = 12 * staircase
     chances[SWAP] = 0 if free else 0.2 if staircase else 3
-    if not priced:  # a descent is dear, so small changes pay best
-        chances[[TRANSFER, SCATTER, HEAT]] = 12, 6, 1
+    if not priced:  # flips and shakes need prices
+        chances[[RESPLIT, BLOCK, TRANSFER, HEAT]] = 4, 4, 3, 2
     else:
         chances[FLIP] = (4 if many_zeros else 9) * choices
         chances[[SHAKE, HEAT]] = (4, 5) if many_zeros else (2, 1)

@@ -7,6 +7,7 @@ there, each unit keeps its largest tie into each cluster.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from blockfit.core.compiled import inline, routine, step
 from blockfit.core.lanes import WIDTH, bits, load, lowest_bit, store, where
@@ -30,6 +31,8 @@ class Lines(NamedTuple):
     layer: np.ndarray  # (4,) which layer holds each slot, or -1
     loops: np.ndarray  # (units,) NaN where missing; empty for two-mode data
     pairs: np.ndarray  # (most units, 2) work space for a median
+    moves: np.ndarray  # (1,) made so far
+    standing: np.ndarray  # (2, most k, 2) `moves` + 1 when a cluster was priced, and its cost
     complete: bool  # no cell is missing
 
 
@@ -73,40 +76,31 @@ def _update_peaks(lines: Any, state: Any, side: int, unit: int, cluster: int, si
     state.work += 10 + len(peak) // 2
 
 
-@inline
-def _line_sum(lines: Any, state: Any, side: int, slot: int, unit: int, other: int) -> float:
-    """A slot's sum over one unit's line into a cluster of the other mode, without its loop."""
-    others = state.modes[1 - side]
-    cells = others.size[other]
-    total = state.zeros[slot] * cells
-    if lines.layer[slot] >= 0:
-        total += state.modes[side].table[lines.layer[slot] * others.k + other, unit]
-    return total
-
-
 @routine
 def _summarise(lines: Any, state: Any, side: int, cluster: int, other: int, summary: int) -> int:
     """Fill the side's work space for one block, and return the number of observed lines."""
     own, mode, others = lines.sides[side], state.modes[side], state.modes[1 - side]
     diagonal = state.mode_count == 1 and cluster == other
-    table, members = mode.table, own.members
+    table, members, peak, loops = mode.table, own.members[cluster], own.peak, lines.loops
     summaries, lengths, units = own.summaries, own.lengths, own.units
-    ties_row = lines.layer[TIES] * others.k + other
-    seen_row = lines.layer[SEEN] * others.k + other
+    ties_row = uint64(lines.layer[TIES] * others.k + other)
+    seen_row = uint64(lines.layer[SEEN] * others.k + other)
     cells, complete, count = float(others.size[other] - diagonal), lines.complete, 0
     by_peak = summary == MAX and own.peak.size > 0
-    for at in range(mode.size[cluster]):
-        unit = members[cluster, at]
+    for at in range(uint64(mode.size[cluster])):
+        unit = members[at]
         length = cells if complete else cells + table[seen_row, unit]
-        value = own.peak[other, unit] if by_peak else table[ties_row, unit]
-        if diagonal and lines.loops[unit] == lines.loops[unit]:
-            loop = lines.loops[unit]
+        value = peak[uint64(other), unit] if by_peak else table[ties_row, unit]
+        if diagonal and loops[unit] == loops[unit]:
+            loop = loops[unit]
             value = (max(value, loop) if length else loop) if by_peak else value + loop
             length += 1
         if summary == MAX and not by_peak:
             value = min(value, 1.0)
-        summaries[count] = value / length if summary == MEAN else value
-        lengths[count], units[count] = length, unit
+        if summary == MEAN:
+            value /= length
+        place = uint64(count)
+        summaries[place], lengths[place], units[place] = value, length, unit
         count += length > 0
     state.work += 10 + 2 * mode.size[cluster]
     return count
@@ -162,7 +156,7 @@ def _irregularity(lines: Any, reading: Any, side: int, count: int, scaled: bool)
             lines.pairs[at, 0], lines.pairs[at, 1] = summaries[at], lengths[at] if scaled else 1.0
         return _deviation(lines, reading, count, reading.level)
     total, level = 0.0, reading.level
-    for at in range(count):
+    for at in range(uint64(count)):
         total += max(level - summaries[at], 0.0) * (lengths[at] if scaled else 1.0)
     return total
 
@@ -223,7 +217,7 @@ def _charged_twice(lines: Any, state: Any, rows: int, columns: int) -> float:
         if shortfall > 0 and lines.complete and state.reading.approach == BINARY:
             total += short
         elif shortfall > 0:
-            for other in range(short):
+            for other in range(uint64(short)):
                 if lines.complete or _is_seen(lines, first.units[at], second.units[other]):
                     total += min(shortfall, level - second.summaries[other])
             state.work += short
@@ -234,15 +228,19 @@ def _charged_twice(lines: Any, state: Any, rows: int, columns: int) -> float:
 def dominant(
     lines: Any, state: Any, side: int, cluster: int, other: int, with_loops: bool
 ) -> float:
-    diagonal = state.mode_count == 1 and cluster == other
-    level, least, count = state.reading.level, np.inf, 0
-    for at in range(state.modes[side].size[cluster]):
-        unit = lines.sides[side].members[cluster, at]
-        length = _line_sum(lines, state, side, SEEN, unit, other) - diagonal
-        shortfall = _line_sum(lines, state, side, HIGH, unit, other) - diagonal * level
-        if with_loops and lines.loops[unit] == lines.loops[unit]:
-            length, shortfall = length + 1, shortfall + max(level - lines.loops[unit], 0.0)
+    mode, others, level = state.modes[side], state.modes[1 - side], state.reading.level
+    table, members, loops = mode.table, lines.sides[side].members[cluster], lines.loops
+    high_row = uint64(lines.layer[HIGH] * others.k + other)
+    seen_row = uint64(lines.layer[SEEN] * others.k + other)
+    cells = float(others.size[other] - (state.mode_count == 1 and cluster == other))
+    complete, least, count = lines.complete, np.inf, 0
+    for at in range(uint64(mode.size[cluster])):
+        unit = members[at]
+        length = cells if complete else cells + table[seen_row, unit]
+        shortfall = cells * level + table[high_row, unit]
+        if with_loops and loops[unit] == loops[unit]:
+            length, shortfall = length + 1, shortfall + max(level - loops[unit], 0.0)
         if length > 0:
             least, count = min(least, shortfall), count + 1
-    state.work += 4 * state.modes[side].size[cluster]
+    state.work += 10 + 2 * mode.size[cluster]
     return least * (count if state.reading.scaled else 1) if count else 0.0

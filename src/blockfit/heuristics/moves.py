@@ -74,7 +74,14 @@ def move(state: Any, side: int, unit: int, target: int) -> None:
     else:
         shift(state, side, unit, source, OUT)
         shift(state, side, unit, target, IN)
+        _count_move(state.lines)
     cluster[unit] = target
+
+
+@inline
+def _count_move(lines: Any) -> None:
+    if lines is not None:
+        lines.moves[0] += 1
 
 
 @inline
@@ -150,12 +157,24 @@ def _entry_costs(
 ) -> None:
     if cover is None:
         for target in range(state.modes[side].k):
-            before = cluster_cost(state, side, target)
+            before = _cost_without(state.lines, state, side, unit, target)
             try_shift(state, side, unit, target, times)
             costs[target] = cluster_cost(state, side, target) - before
             try_shift(state, side, unit, target, -times)
     else:
         by_cover.entry_costs(cover, state, side, unit, costs)
+
+
+@inline
+def _cost_without(lines: Any, state: Any, side: int, unit: int, cluster: int) -> float:
+    """Of a cluster while the unit is out. Lines are dear to price, so they are remembered."""
+    if lines is not None:  # noqa: SIM102  (numba drops the branch only if it stands alone)
+        if state.mode_count == 2 and cluster != state.modes[side].cluster[unit]:
+            known = lines.standing[side, cluster]
+            if known[0] != lines.moves[0] + 1:
+                known[0], known[1] = lines.moves[0] + 1, cluster_cost(state, side, cluster)
+            return known[1]
+    return cluster_cost(state, side, cluster)
 
 
 @routine
