@@ -18,8 +18,8 @@ from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget
 from blockfit.models import cpsat, mip
 from blockfit.models.general import highs
+from blockfit.models.general.backend import Run
 from blockfit.models.general.clusters import any_partition
-from blockfit.models.general.proof import Run
 
 engines = pytest.mark.parametrize("engine", [cpsat, mip], ids=["cpsat", "mip"])
 COURT, WOMEN, BAKER = "scotus_2000_9x26", "southern_women_18x14", "baker_18x18"

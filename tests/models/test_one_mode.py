@@ -91,5 +91,5 @@ def test_a_list_that_overflowed_at_a_worse_value_loses_no_optimum(seed):
 def test_a_contradiction_that_needs_search_names_the_constraint():
     apart = Constraints(apart=list(itertools.combinations(range(3), 2)))
     problem = Problem(Network(np.eye(5)), Blockmodel(2, row_constraints=apart))
-    with pytest.raises(ImpossibleModel, match="`apart`"):
+    with pytest.raises(ImpossibleModel, match="'0' and '1' apart; '0' and '2' apart; '1' and '2'"):
         solve(problem, Budget(), None)

@@ -85,8 +85,10 @@ def test_cycles_and_cliques_stay_below_the_proved_balance_optimum(seed, k):
     optimum = evaluate(problem, outcome.partition).criterion
     bounds, ledger = cycle_bounds(problem, np.arange(14) % (k or 3))
     assert bounds == sorted(bounds)
-    assert bounds[-1] <= optimum <= ledger.criterion
-    assert ledger.criterion == evaluate(problem, Partition(*[ledger.cluster] * 2)).criterion
+    assert bounds[-1] <= optimum <= ledger.incumbent.criterion
+    assert (
+        ledger.incumbent.criterion == evaluate(problem, Partition(*[ledger.cluster] * 2)).criterion
+    )
 
 
 def enumerated(problem):

@@ -17,10 +17,10 @@ from blockfit.core.solver import Budget
 from blockfit.core.symmetry import solution_key
 from blockfit.experiments.generator import planted
 from blockfit.models.crew import ALONE
+from blockfit.models.incumbent import Incumbent
 from blockfit.models.two_mode import groups, solve, tree
 from blockfit.models.two_mode.certificate import certify
 from blockfit.models.two_mode.images import images_of
-from blockfit.models.two_mode.incumbent import Incumbent
 from blockfit.models.two_mode.model import model_of
 from blockfit.models.two_mode.search import Search
 from blockfit.models.two_mode.semidefinite import Labelling, first_point, improve
@@ -64,7 +64,7 @@ def test_a_complete_engine_is_right_at_every_step(name, problem, flipped, max_op
     with mock.patch.object(tree, "SMALL_NODE", 1), mock.patch.object(tree, "_UPDATES", 2):
         assert watch(engine, optimum)[-1] == optimum
     if max_optima and len(keys) <= max_optima:
-        assert {solution_key(problem, each) for each in engine.incumbent.optima.values()} == keys
+        assert {solution_key(problem, each) for each in engine.incumbent.ties.values()} == keys
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -15,9 +15,10 @@ from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget, Outcome
 from blockfit.models.general import sat
+from blockfit.models.general.backend import Run, Task, read_options
 from blockfit.models.general.catalogue import refusal
 from blockfit.models.general.program import linear
-from blockfit.models.general.proof import Run, Task, prove, read_options
+from blockfit.models.general.proof import prove
 
 __all__ = ["refusal", "solve"]
 

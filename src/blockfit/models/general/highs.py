@@ -15,9 +15,9 @@ from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, Standar
 
 from blockfit.core.errors import InputError
 from blockfit.core.solver import Budget
+from blockfit.models.general.backend import MipBackend, Run, Task, whole_bound
 from blockfit.models.general.highs_job import Job, Report, run_here, run_in_child
-from blockfit.models.general.proof import Run, Task
-from blockfit.models.general.pyomo_model import MipBackend, model_of, whole_bound
+from blockfit.models.general.pyomo_model import model_of
 
 # Costs are whole numbers, so a gap under 1 is a proof. HiGHS cannot tell, as some variables are
 # continuous. Its default relative gap of 1e-4 is no proof.

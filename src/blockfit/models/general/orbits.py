@@ -5,11 +5,13 @@ must hold an earlier first member than any cluster it could trade places with. F
 all different, so just one labelling of each solution is left.
 """
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
-from blockfit.core.symmetry import interchangeable
+from blockfit.models.groupings import cluster_classes, numbered
 
 # Past this many clusters in all, only plain swaps of two clusters are looked for.
 _MOST_SEARCHED = 40
@@ -27,15 +29,14 @@ class Orbits:
         self.offsets = [0] if problem.one_mode else [0, problem.k[0]]
         links, candidates = _coloured_graph(problem)
         self.count = count = len(links)
-        swaps = np.zeros((count, count), bool)
-        for mode, offset in enumerate(self.offsets):
-            for same in interchangeable(problem, mode):
-                swaps[np.ix_(np.add(same, offset), np.add(same, offset))] = True
+        classes = np.concatenate(
+            [cluster_classes(problem, mode) + offset for mode, offset in enumerate(self.offsets)]
+        )
         self.moves: dict[int, dict[int, np.ndarray]] = {}
         for cluster in np.roll(np.arange(count), -self.offsets[lead]).tolist():
             moves = self.moves[cluster] = {}
             for other in np.flatnonzero(candidates[cluster]).tolist():
-                if other != cluster and swaps[cluster, other]:
+                if other != cluster and classes[cluster] == classes[other]:
                     moves[other] = np.arange(count, dtype=np.int16)
                     moves[other][[cluster, other]] = other, cluster
                 elif other != cluster and count <= _MOST_SEARCHED:
@@ -78,18 +79,18 @@ def _coloured_graph(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         rows = problem.k[0]
         links = np.full((sum(problem.k),) * 2, -1)
         links[:rows, rows:] = problem.tariff.kinds
-    looks: dict[tuple[object, ...], int] = {}
-    colours: list[int] = []
+    looks: list[Hashable] = []
     for mode, rules in enumerate(problem.rules[: 2 - problem.one_mode]):
         for cluster in range(problem.k[mode]):
-            at = len(colours)
+            at = len(looks)
             look = (
                 (mode, rules.min_size[cluster], rules.max_size[cluster], links[at, at]),
                 None if rules.allowed is None else rules.allowed[:, cluster].tobytes(),
                 np.sort(links[at]).tobytes(),
                 np.sort(links[:, at]).tobytes(),
             )
-            colours.append(looks.setdefault(look, len(looks)))
+            looks.append(look)
+    colours = numbered(looks)
     return links, np.equal.outer(colours, colours)
 
 

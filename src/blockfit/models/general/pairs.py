@@ -3,14 +3,13 @@
 import itertools
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from blockfit.core.partition import Partition
 from blockfit.models.general.charges import Charges, Region
 from blockfit.models.general.conflicts import Cycles
 from blockfit.models.general.formulation import Formulation
 from blockfit.models.general.program import Program
+from blockfit.models.groupings import components
 
 
 class Pairs(Formulation):
@@ -35,8 +34,7 @@ class Pairs(Formulation):
 
     def joined_by(self, values: np.ndarray, pairs: list[tuple[int, int]]) -> Partition:
         ends = np.array([p for p in pairs if values[self.split[p]] < 0.5], np.intp).reshape(-1, 2)
-        links = sparse.coo_array((np.ones(len(ends)), tuple(ends.T)), (self.count, self.count))
-        cluster = csgraph.connected_components(links, directed=False)[1].astype(np.intp)
+        cluster = components(ends, self.count).astype(np.intp)
         return Partition(cluster, cluster)
 
 

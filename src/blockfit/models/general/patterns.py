@@ -24,6 +24,7 @@ from blockfit.models.general.clusters import (
 from blockfit.models.general.formulation import Formulation
 from blockfit.models.general.labelled import Pays, charge_cells, pattern_pays
 from blockfit.models.general.program import Program
+from blockfit.models.groupings import filled, numbered
 
 MOST_PATTERNS = 256
 
@@ -82,9 +83,7 @@ class Patterns(Formulation):
     def partition(self, values: np.ndarray) -> Partition:
         labelled = chosen(values, self.members)
         picked = self._cheapest(labelled, np.flatnonzero(values[self.used] > 0.5))
-        cluster = np.unique(picked, return_inverse=True)[1]
-        for empty in range(cluster.max() + 1, self.k):
-            cluster[np.flatnonzero(cluster == np.bincount(cluster).argmax())[-1]] = empty
+        cluster = filled(np.unique(picked, return_inverse=True)[1], self.k)
         return Partition(cluster, labelled) if self.lead else Partition(labelled, cluster)
 
     def _inside(self, region: Region) -> np.ndarray:
@@ -117,6 +116,5 @@ def _twins(charges: Charges, mode: int) -> tuple[np.ndarray, list[int]]:
         ends = region.rows.tolist(), region.columns.tolist()
         for unit, other, weight in zip(ends[mode], ends[1 - mode], region.weights, strict=True):
             cells[unit].append((at, other, weight))
-    classes: dict[tuple[tuple[int, int, int], ...], int] = {}
-    twin = np.array([classes.setdefault(tuple(unit), len(classes)) for unit in cells])
+    twin = numbered(map(tuple, cells))
     return twin, np.unique(twin, return_index=True)[1].tolist()

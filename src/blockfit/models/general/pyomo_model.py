@@ -22,8 +22,8 @@ from pyomo.opt import WriterFactory
 
 from blockfit.core.errors import InputError
 from blockfit.core.solver import Budget
+from blockfit.models.general.backend import MipBackend, Run, Task, whole_bound
 from blockfit.models.general.program import TRUE, Program, Terms, linear
-from blockfit.models.general.proof import Run, Task, read_options
 
 # Each solver's name for the relative gap, whose default is not a proof.
 _GAP_OPTIONS = {
@@ -85,22 +85,6 @@ def write(program: Program, unit: Fraction, path: Path, kind: str) -> None:
 
     options = {"labeler": label} | ({"skip_objective_sense": True} if kind == "mps" else {})
     WriterFactory(kind)(model, str(path), lambda _: True, options)
-
-
-def whole_bound(bound: float) -> int:
-    """The least whole number that a bound computed in floating point allows."""
-    return max(math.ceil(bound - 0.05 - abs(bound) * 1e-8), 0) if math.isfinite(bound) else 0
-
-
-class MipBackend:
-    # With tolerances near 1e-7, one unit in a larger objective could be lost.
-    room = 10**7
-    linear = True
-    enumerates = False
-
-    def __init__(self, budget: Budget, name: str) -> None:
-        self.budget, self.name = budget, name
-        self.parameters, self.log = read_options(budget)
 
 
 class NamedSolver(MipBackend):

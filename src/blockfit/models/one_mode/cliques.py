@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blockfit.core.compiled import kernel, step
+from blockfit.models.groupings import components
 from blockfit.models.one_mode.cycle_kernels import (
     Frontier,
     Graph,
@@ -20,7 +21,7 @@ from blockfit.models.one_mode.cycle_kernels import (
     admit,
     length_of,
 )
-from blockfit.models.one_mode.pairs import Pairs, components
+from blockfit.models.one_mode.pairs import Pairs
 
 MOST_CLUSTERS = 12
 _CANDIDATES, _PARALLELS = 200, 6  # edges looked at: for one more core, and between two cores

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from blockfit.core.partition import Partition
 from blockfit.models.one_mode import tree
 from blockfit.models.one_mode.ledger import SECOND, Ledger
 from blockfit.models.one_mode.table import Table
@@ -56,9 +57,9 @@ class Dolls:
             departed = self._value < known
             if self._is_last(first):
                 self.ledger.finish()
-                self._value = self.ledger.value
+                self._value = self.ledger.incumbent.value
             elif self._value == NO_LIMIT:
-                raise self.ledger.impossible()
+                raise self.ledger.incumbent.impossible()
             self.values[: first + 1] = self._value
             self.solved = first
             yield
@@ -91,7 +92,7 @@ class Dolls:
         # A full list wants no more of its own value, but every tie of a better one, which may
         # turn up in the middle of a call.
         ties = last and ledger.budget.max_optima > 0
-        limit = ledger.value - (not ledger.wants_ties()) if last else self._value - 1
+        limit = ledger.incumbent.most if last else self._value - 1
 
         def run(branch: tree.Branch) -> np.ndarray:
             solutions = np.empty((_MOST_TIES if ties else 1, len(self.units)), np.int64)
@@ -116,5 +117,5 @@ class Dolls:
                 if last:
                     cluster = np.empty(len(solution), np.intp)
                     cluster[self.units] = solution
-                    ledger.offer(cluster, value)
+                    ledger.incumbent.record(Partition(cluster, cluster), value)
                     ledger.work += 2 * _CALL_WORK

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from blockfit.models.one_mode.table import Layout
 
@@ -57,11 +56,6 @@ def pairs_of(layout: Layout, units: np.ndarray) -> Pairs:
     step = int(np.gcd.reduce(pull.data, initial=0)) or 1
     edges = np.stack(pull.coords, 1).astype(np.int32)
     return Pairs(edges, abs(pull.data) // step, pull.data < 0, constant, step)
-
-
-def components(ends: np.ndarray, count: int) -> np.ndarray:
-    links = sparse.coo_array((np.ones(len(ends)), tuple(ends.T)), (count, count))
-    return csgraph.connected_components(links, directed=False)[1]
 
 
 def _cheapest(options: np.ndarray, cells: np.ndarray) -> np.ndarray:

@@ -86,7 +86,7 @@ class _Run:
                 continue
             method.bound = bound
             ledger.prove(bound)
-            if name != "search" and ledger.bound >= ledger.value and self.searchable:
+            if name != "search" and ledger.bound >= ledger.incumbent.value and self.searchable:
                 running = {"search": methods["search"]}  # only the list of optima is left
             method.due += (ledger.work - before) / self._share(name, bound)
 

@@ -11,7 +11,8 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from blockfit.core.problem import Problem
-from blockfit.models.one_mode.pairs import Pairs, components
+from blockfit.models.groupings import components
+from blockfit.models.one_mode.pairs import Pairs
 
 _CHEAP = 0.45  # below a half, so that a unit torn between two clusters does not join them
 

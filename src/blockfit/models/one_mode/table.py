@@ -12,7 +12,8 @@ from blockfit.core.constraints import groups
 from blockfit.core.lanes import padded
 from blockfit.core.network import dense
 from blockfit.core.problem import Problem
-from blockfit.core.symmetry import interchangeable
+from blockfit.models.dominance import undominated
+from blockfit.models.groupings import cluster_classes, predecessors
 
 TOGETHER, APART = 1, -1
 MOST_CELLS = 2**24  # of one table
@@ -57,7 +58,11 @@ class Layout:
         size = len(options)
         kinds = problem.tariff.kinds * 2 + np.eye(size, dtype=np.intp)
         _, examples, kinds = np.unique(kinds, return_index=True, return_inverse=True)
-        menus = [_undominated(options[divmod(at, size)]) for at in examples]
+        blocks = options[np.divmod(examples, size)]
+        menus = [
+            sorted(set(map(tuple, block[kept].tolist())))
+            for block, kept in zip(blocks, undominated(blocks), strict=True)
+        ]
         within = {option for kind in np.unique(kinds.diagonal()) for option in menus[kind]}
         off_diagonal = np.unique(kinds[~np.eye(size, dtype=bool)])
         between = {option for kind in off_diagonal for option in menus[kind]} or within
@@ -86,10 +91,9 @@ class Layout:
         free_k = problem.free_k
         self.clusters[:, 0] = 0 if free_k else self.rules.min_size
         self.clusters[:, 1] = self.count if free_k else self.rules.max_size
-        classes = [list(range(self.k))] if free_k else interchangeable(problem, 0)
-        for same in classes:
-            self.clusters[same, 2] = [-1, *same[:-1]]
-        self.alike = len(classes) == 1
+        classes = np.zeros(self.k, np.intp) if free_k else cluster_classes(problem, 0)
+        self.clusters[:, 2] = predecessors(classes)
+        self.alike = not classes.any()
         self.group = groups(self.rules, self.count)
         self.planes = 1 if self.pairwise else len(directions) * len(self.rates)
 
@@ -152,15 +156,6 @@ class Layout:
             ones, others = np.flatnonzero(group == first), np.flatnonzero(group == second)
             links[np.ix_(ones, others)] = links[np.ix_(others, ones)] = APART
         return links
-
-
-def _undominated(options: np.ndarray) -> list[tuple[int, ...]]:
-    distinct = sorted(set(map(tuple, options.tolist())))
-    return [
-        option
-        for at, option in enumerate(distinct)
-        if not any(all(map(int.__le__, other, option)) for other in distinct[:at])
-    ]
 
 
 def _transposed(layer: Layer) -> Layer:

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from blockfit.models.crew import SLICE, Crew
+from blockfit.models.incumbent import Incumbent
 from blockfit.models.two_mode import dolls
-from blockfit.models.two_mode.incumbent import Incumbent
 from blockfit.models.two_mode.model import Model
 from blockfit.models.two_mode.ordering import evenly_mixed
 from blockfit.models.two_mode.search import Dolls, fits, setup_work

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from blockfit.core.constraints import Rules
+from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
-from blockfit.core.symmetry import interchangeable
+from blockfit.models.dominance import undominated
+from blockfit.models.groupings import cluster_classes, filled, numbered
 
 _NO_PAIRS = np.zeros((0, 2), np.intp)
 
@@ -77,6 +78,11 @@ class Model(NamedTuple):
         allowed = self.rules[mode].allowed
         return np.ones((count, self.k[mode]), bool) if allowed is None else allowed
 
+    def partition(self, rows: np.ndarray, columns: np.ndarray) -> Partition:
+        """These clusters as the problem has them: its own rows first, and none empty."""
+        modes = filled(rows, self.k[0]), filled(columns, self.k[1])
+        return Partition(*modes[:: -1 if self.flipped else 1])
+
     def pattern_count(self) -> int:
         first = np.unique(self.classes(1), return_index=True)[1]
         return sum(map(math.prod, self.permitted[:, first].sum(2).T.tolist()))
@@ -110,29 +116,18 @@ def model_of(problem: Problem, all_optima: bool) -> Model:
     options = problem.costs.options[..., :2]
     pairs = list(map(tuple, options.reshape(-1, 2).tolist()))
     rates = np.array(list(dict.fromkeys(pairs)))
-    offered = (numbered(pairs).reshape(*problem.k, -1, 1) == np.arange(len(rates))).any(2)
-    # A type that charges no less for either layer than another one in its block never matters.
-    beats = (rates[:, None] <= rates).all(2) & ~np.eye(len(rates), dtype=bool)
-    permitted = offered & ~(offered @ beats) if options.shape[2] > 1 else offered
+    is_rate = numbered(pairs).reshape(*problem.k, -1, 1) == np.arange(len(rates))
+    permitted = (is_rate & undominated(options)[..., None]).any(2)
     used = permitted.any((0, 1))
     kinds = tuple(np.zeros(k, np.intp) for k in problem.k)
     model = Model(rates[used], permitted[:, :, used], problem.rules, kinds)
     if all_optima:
-        for mode in range(2):
-            for number, same in enumerate(interchangeable(problem, mode)):
-                kinds[mode][same] = number
-        return model
+        return model._replace(kinds=(cluster_classes(problem, 0), cluster_classes(problem, 1)))
     rules = tuple(
         _no_rules(count, model.k[mode]) if model.splits_freely(mode) else model.rules[mode]
         for mode, count in enumerate(problem.network.shape)
     )
     return model._replace(rules=rules)
-
-
-def numbered(keys: Iterable[Hashable]) -> np.ndarray:
-    """Equal keys get equal numbers, in order of first appearance."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
 
 
 def _no_rules(count: int, k: int) -> Rules:

@@ -11,10 +11,11 @@ import numpy as np
 
 from blockfit.core.constraints import groups
 from blockfit.models.crew import SLICE, Crew
+from blockfit.models.groupings import predecessors
+from blockfit.models.incumbent import Incumbent
 from blockfit.models.two_mode import dolls, medians
 from blockfit.models.two_mode.columns import assignments, transport_space
 from blockfit.models.two_mode.dolls import Quotas, Rows, Walk
-from blockfit.models.two_mode.incumbent import Incumbent
 from blockfit.models.two_mode.model import Model, patterns_of
 from blockfit.models.two_mode.ties import first_equal, merged_columns
 
@@ -68,16 +69,13 @@ class Dolls:
             wide[..., :columns] = array
             return wide
 
-        last: dict[int, int] = {}
-        previous = np.empty(model.k[0], np.intp)
-        for cluster, same in enumerate(model.classes(0).tolist()):
-            previous[cluster], last[same] = last.get(same, -1), cluster
+        classes = model.classes(0)
         self.rows = Rows(
             padded(costs * unit),
             padded(~model.allowed(1, columns).T[patterns.cluster] * barrier),
             patterns.types,
             np.ascontiguousarray(model.allowed(0, cells.shape[1])[order]),
-            previous,
+            predecessors(classes),
             np.stack([rules.min_size, rules.max_size]),
             np.searchsorted(links[:, 0], np.arange(count + 1)),
             np.ascontiguousarray(links[:, 1:]),
@@ -85,7 +83,7 @@ class Dolls:
             2 * int(barrier.max()),
             2 * int(barrier.sum()),
             math.ceil(7 / math.log(max(model.k[0], 2))),
-            len(last) == 1 and not rules.constrained,
+            not classes.any() and not rules.constrained,
             incumbent is not None,
             not model.is_loose(1),
         )
@@ -250,7 +248,7 @@ class Search(Dolls):
                 table, model.rules[1], patterns.classes, lambda: incumbent.most
             ):
                 if columns is not None:
-                    incumbent.offer(cluster, columns, model.flipped)
+                    incumbent.offer(model.partition(cluster, columns))
                 yield None
 
 
@@ -284,10 +282,6 @@ def _pairs(model: Model, order: np.ndarray) -> np.ndarray:
 
 
 def _chained(group: np.ndarray, kind: int) -> np.ndarray:
-    last: dict[int, int] = {}
-    links = []
-    for row, number in enumerate(group.tolist()):
-        if number in last:
-            links.append((row, last[number], kind))
-        last[number] = row
-    return np.array(links, np.intp).reshape(-1, 3)
+    before = predecessors(group)
+    rows = np.flatnonzero(before >= 0)
+    return np.column_stack([rows, before[rows], np.full(len(rows), kind)])

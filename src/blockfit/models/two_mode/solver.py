@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import math
+from fractions import Fraction
 from typing import Any
 
 from blockfit.core.compiled import clock
-from blockfit.core.errors import ImpossibleModel
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget, Outcome
 from blockfit.models.crew import SECOND, Crew
+from blockfit.models.incumbent import Incumbent
 from blockfit.models.two_mode import search, tree
 from blockfit.models.two_mode.groups import Groups
 from blockfit.models.two_mode.images import images_of
-from blockfit.models.two_mode.incumbent import Incumbent
 from blockfit.models.two_mode.model import Model, model_of
 from blockfit.models.two_mode.ordering import evenly_mixed
 from blockfit.models.two_mode.search import Search
@@ -37,24 +37,16 @@ def refusal(problem: Problem) -> str | None:
 def solve(problem: Problem, budget: Budget, start: Partition | None = None) -> Outcome:
     incumbent = Incumbent(problem, budget)
     if start is not None:
-        incumbent.offer(*start)
+        incumbent.offer(start)
     # Counted work must not depend on how threads share it.
     with contextlib.closing(Crew(budget.jobs if budget.effort is None else 1)) as crew:
         engines = _Engines(problem, incumbent, crew)
         engines.run()
     if engines.finished and incumbent.partition is None:
-        raise ImpossibleModel("No partition satisfies all of the constraints at once.")
-    incumbent.report(engines.bound)
-    exact, optima = problem.costs.exact, tuple(incumbent.optima.values())
-    proof = "proved" if exact else "converged"
-    return Outcome(
-        incumbent.partition,
-        min(engines.bound, incumbent.value) * problem.costs.unit,
-        proof if engines.finished else incumbent.must_stop() or "work limit",
-        optima[: budget.max_optima],
-        engines.finished and exact and 0 < len(optima) <= budget.max_optima,
-        engines.statistics(),
-    )
+        raise incumbent.impossible()
+    proof = "proved" if incumbent.exact else "converged"
+    stopped = proof if engines.finished else incumbent.must_stop() or "work limit"
+    return incumbent.outcome(engines.report(), stopped, engines.finished, engines.statistics())
 
 
 class _Engines:
@@ -77,6 +69,12 @@ class _Engines:
     @property
     def finished(self) -> bool:
         return self.bound > self.incumbent.most
+
+    def report(self) -> Fraction:
+        """The bound on all partitions, which the monitor is told too."""
+        bound = min(self.bound, self.incumbent.value) * self.incumbent.problem.costs.unit
+        self.budget.monitor.proved(bound)
+        return bound
 
     def work_left(self) -> float:
         """For each thread. Exact under a limit on effort, and a guess under a deadline."""
@@ -104,7 +102,7 @@ class _Engines:
             before = engine.work
             engine.advance(min(_TURN, self.work_left()), self.crew, self.work_left())
             used[engine] += (engine.work - before) / self._share(engine)
-            self.incumbent.report(self.bound)
+            self.report()
 
     def _able(self) -> list[Any]:
         """Effort is a ceiling, so what is left of it does not go to searches that lead nowhere."""

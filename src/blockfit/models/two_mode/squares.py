@@ -10,8 +10,8 @@ import numpy as np
 
 from blockfit.core.compiled import kernel
 from blockfit.models.crew import SLICE, Crew
+from blockfit.models.incumbent import Incumbent
 from blockfit.models.two_mode.images import images_of
-from blockfit.models.two_mode.incumbent import Incumbent
 from blockfit.models.two_mode.model import Model
 from blockfit.models.two_mode.ties import Ties
 

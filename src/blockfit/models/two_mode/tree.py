@@ -12,10 +12,10 @@ import numpy as np
 from blockfit.core.cells import LARGEST_TOTAL
 from blockfit.core.constraints import Rules
 from blockfit.models.crew import ALONE, SECOND, Crew, serial_algebra
+from blockfit.models.incumbent import Incumbent
 from blockfit.models.two_mode.certificate import certify
 from blockfit.models.two_mode.columns import assignments
 from blockfit.models.two_mode.images import unlike_clusters
-from blockfit.models.two_mode.incumbent import Incumbent
 from blockfit.models.two_mode.model import Model
 from blockfit.models.two_mode.search import Search
 from blockfit.models.two_mode.semidefinite import (
@@ -203,7 +203,7 @@ class Tree:
         for _ in range(3):
             columns = _answer(self.costs, image[rows], node.model.rules[1])
             rows = _answer(by_column, image.T[columns], node.model.rules[0])
-        self.incumbent.offer(rows, columns, node.model.flipped)
+        self.incumbent.offer(node.model.partition(rows, columns))
 
 
 def _answer(costs: np.ndarray, types: np.ndarray, rules: Rules) -> np.ndarray:
