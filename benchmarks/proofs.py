@@ -8,18 +8,15 @@ it, `sparse` and `map` need the folder of reference data.
 
 import argparse
 import itertools
-import signal
 import statistics
 import time
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
 
 import blockfit
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget
+from blockfit.experiments import toulbar2
 from blockfit.experiments.generator import planted
 from blockfit.models import two_mode
 
@@ -60,43 +57,21 @@ def fastest(function, repeats=5):
     return min(seconds), result
 
 
-def toulbar2_proof(signs, k, wrong_cells):
-    """(seconds, finished): one variable a unit and one cost table a cell, told the optimum."""
-    import pytoulbar2
-
-    solver = pytoulbar2.CFN(ubinit=wrong_cells + 1)
-    rows, columns = signs.shape
-    for unit in range(rows + columns):
-        solver.AddVariable(f"unit{unit}", range(k))
-    positive = np.add.outer(range(k), range(k)).ravel() < k
-    for row, column in np.ndindex(rows, columns):
-        costs = (positive != (signs[row, column] > 0)).astype(int)
-        solver.AddFunction([row, rows + column], costs.tolist())
-    began = time.process_time()
-    solution = solver.Solve(timeLimit=TOULBAR2_SECONDS)
-    seconds = time.process_time() - began
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0)  # toulbar2 leaves its timer running
-    finished = seconds < 0.8 * TOULBAR2_SECONDS  # it does not say, and its timer is coarse
-    # toulbar2 may leave clusters empty, but on these arrays that should gain nothing.
-    assert not finished or solution[1] == wrong_cells
-    return seconds, finished
-
-
-def toulbar2(_):
+def against_toulbar2(_):
     ratios = []
 
     def rows():
         for (*shape, k, noise), seed in itertools.product(AGAINST_TOULBAR2, (1, 2)):
             network = planted(tuple(shape), (k, k), noise=noise, seed=seed).network
             whole, fit = fastest(lambda: exact(network, k, "staircase", 1))  # noqa: B023
-            model = blockfit.Blockmodel(k=(k, k), image="staircase")
-            start = Partition(fit.rows.to_numpy() - 1, fit.columns.to_numpy() - 1)
             proof, outcome = fastest(
-                lambda: two_mode.solve(Problem(network, model), Budget(), start)  # noqa: B023
+                lambda: two_mode.solve(Problem(network, fit.model), Budget(), fit.partition)  # noqa: B023
             )
             cold, alone = fastest(lambda: exact(network, k, "staircase", 1, cold_start=True))  # noqa: B023
             assert outcome.bound == fit.criterion == alone.lower_bound
-            theirs, finished = toulbar2_proof(network.dense(), k, round(2 * fit.criterion))
+            answer = toulbar2.solve(network, fit.model, 1, TOULBAR2_SECONDS, start=fit)
+            assert answer["criterion"] == fit.criterion
+            theirs, finished = answer["solver_seconds"], answer["lower_bound"] == fit.criterion
             if theirs > 1:
                 ratios.append((theirs / proof, theirs / cold, theirs / whole))
             over = "" if finished else "over "
@@ -132,28 +107,15 @@ def proofs(options):
     for name in ("unga/time1", "unga/time2"):
         cases += [(name, 2, "staircase", 60), (name, 2, "free", 60), (name, 3, "staircase", 600)]
 
-    def rows():
-        for name, k, image, seconds in cases:
-            fit = exact(options.data / f"{name}.csv", k, image, options.jobs, seconds)
-            yield name, f"({k},{k}) {image}", fit.criterion, share(fit), f"{fit.seconds:.2f}"
-
-    table("Proofs", ["data", "model", "criterion", "bound", "seconds"], rows())
-
-
-def un_period(folder, first, last):
-    """Yes +1, anything else -1; without the states that missed a quarter of the roll calls."""
-    calls = pd.read_csv(folder / "unga/roll_calls.csv", usecols=["rcid", "session"])
-    votes = pd.read_csv(folder / "unga/votes.csv.gz", keep_default_na=False)
-    votes = votes[votes.rcid.isin(calls.rcid[calls.session.between(first, last)])]
-    wide = votes.pivot_table("vote", "country", "rcid", aggfunc="first")
-    return np.where(wide[wide.isna().mean(axis=1) <= 0.25] == "yes", 1, -1)
+    cases = [(name, options.data / f"{name}.csv", *rest) for name, *rest in cases]
+    bound_table("Proofs", cases, options)
 
 
 def bound_table(title, cases, options):
     def rows():
         for name, data, k, image, seconds in cases:
             fit = exact(data, k, image, options.jobs, seconds)
-            yield name, f"({k},{k}) {image}", fit.criterion, share(fit), f"{fit.seconds:.1f}"
+            yield name, f"({k},{k}) {image}", fit.criterion, share(fit), f"{fit.seconds:.2f}"
 
     table(title, ["data", "model", "criterion", "bound", "seconds"], rows())
 
@@ -163,7 +125,10 @@ def bounds(options):
     cases = [("time1", time1, k, "staircase", seconds) for k in (4, 7)]
     cases.append(("time1", time1, 3, "free", seconds))
     for first, last in ((31, 34), (55, 59)):
-        signs = un_period(options.data, first, last)
+        # Without the states that missed more than a quarter of the roll calls.
+        signs = blockfit.read_votes(
+            options.data / "unga/votes.csv.gz", session=f"{first}-{last}", drop_absent=0.2501
+        )
         name = f"UN sessions {first}-{last}, {signs.shape[0]} x {signs.shape[1]}"
         cases.append((name, signs, 3, "staircase", seconds / 2))
     bound_table("Bounds as a share of the best value", cases, options)
@@ -258,7 +223,7 @@ def size_map(options):
 
 
 SECTIONS = {
-    "toulbar2": toulbar2,
+    "toulbar2": against_toulbar2,
     "proofs": proofs,
     "bounds": bounds,
     "free": free,

@@ -11,6 +11,7 @@ from __future__ import annotations
 import itertools
 import math
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -41,7 +42,8 @@ def solve(
     """`rows` and `columns` (clusters from 1), `criterion` and `lower_bound`, as from a plug-in.
 
     Unless the start is cold, toulbar2 is asked to beat `start`, a Fit, which is by default the
-    search's. Its time limit counts CPU time, in whole seconds.
+    search's. Its time limit counts CPU time, in whole seconds, and `solver_seconds` is the CPU time
+    that it took, without the building of its model.
     """
     with off_the_clock():
         import pytoulbar2
@@ -56,12 +58,13 @@ def solve(
     if start is None and not cold_start:
         start = fit(problem.network, model, "search", seed=seed, jobs=1)
     best: Partition | None = None if start is None else start.partition
-    costs, bound = problem.costs, 0
+    costs, bound, seconds = problem.costs, 0, 0.0
     # Forbidding empty clusters slows toulbar2 severalfold, and is seldom needed.
     for forbid_empty in (False, True):
         upper = None if best is None else costs.total(best)
         network = pytoulbar2.CFN(upper, seed=seed % 2**31)
-        found, finished = _search(network, problem, forbid_empty, deadline)
+        found, finished, spent = _search(network, problem, forbid_empty, deadline)
+        seconds += spent
         valid = [partition for partition in found if problem.broken_by(partition) is None]
         best = min(valid, key=costs.total, default=best)
         least = min(map(costs.total, found), default=math.inf if upper is None else upper)
@@ -75,13 +78,15 @@ def solve(
         "columns": best.columns + 1,
         "criterion": float(costs.total(best) * costs.unit),
         "lower_bound": float(bound * costs.unit),
+        "solver_seconds": seconds,
     }
 
 
 def _search(
     network: Any, problem: Problem, forbid_empty: bool, deadline: float | None
-) -> tuple[list[Partition], bool]:
-    """(the partitions that beat the upper bound, whether the search was complete)"""
+) -> tuple[list[Partition], bool, float]:
+    """(the partitions that beat the upper bound, whether the search was complete, its CPU time)"""
+    began = math.inf
     try:
         rows, columns = _formulate(network, problem)
         modes = zip([rows, columns][: 2 - problem.one_mode], problem.k, strict=False)
@@ -89,15 +94,17 @@ def _search(
             for cluster in range(k if k > 1 else 0):
                 members = [(variable, cluster, 1) for variable in variables]
                 network.AddGeneralizedLinearConstraint(members, ">=", 1)
+        began = time.process_time()
         with _signals_restored():
             network.Solve(timeLimit=0 if deadline is None else max(round(deadline - clock()), 1))
         finished = not network.Option.limited
     except network.Contradiction:  # nothing can beat the upper bound
-        return [], True
+        return [], True, max(time.process_time() - began, 0)
     except network.SolverOut:
         finished = False
+    seconds = max(time.process_time() - began, 0)
     solutions = [np.array(values, np.intp) for _, values in network.GetSolutions()]
-    return [Partition(values[rows], values[columns]) for values in solutions], finished
+    return [Partition(values[rows], values[columns]) for values in solutions], finished, seconds
 
 
 @contextmanager
