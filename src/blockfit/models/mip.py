@@ -15,6 +15,7 @@ from blockfit.models.general.catalogue import refusal
 from blockfit.models.general.charges import Charges
 from blockfit.models.general.clusters import any_partition
 from blockfit.models.general.conflicts import find_conflicts
+from blockfit.models.general.named import named_solver
 from blockfit.models.general.program import Program
 from blockfit.models.general.proof import prove
 
@@ -22,13 +23,14 @@ __all__ = ["export", "refusal", "solve"]
 
 
 def solve(problem: Problem, budget: Budget, start: Partition | None = None) -> Outcome:
-    with off_the_clock():
-        from blockfit.models.general.highs import Highs
-        from blockfit.models.general.pyomo_model import NamedSolver
-
-    name = budget.options.get("solver") or "highs"
-    backend = Highs(budget) if str(name).lower() == "highs" else NamedSolver(budget, str(name))
-    return prove(problem, budget, start, backend)
+    name = str(budget.options.get("solver") or "highs")
+    # Pyomo's own interfaces to HiGHS pass on a bound that leaves out the nodes within a gap.
+    if name.lower() in ("highs", "appsi_highs"):
+        with off_the_clock():
+            from blockfit.models.general.highs import Highs
+        return prove(problem, budget, start, Highs(budget))
+    with named_solver(budget, name) as solver:
+        return prove(problem, budget, start, solver)
 
 
 def export(problem: Problem, path: PathLike, formulation: str | None = None) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import sys
+from contextlib import closing
 
 import highspy
 import numpy as np
@@ -15,9 +16,11 @@ from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, Standar
 
 from blockfit.core.errors import InputError
 from blockfit.core.solver import Budget
+from blockfit.models.general import highs_job
 from blockfit.models.general.backend import MipBackend, Run, Task, whole_bound
-from blockfit.models.general.highs_job import Job, Report, run_here, run_in_child
-from blockfit.models.general.pyomo_model import model_of
+from blockfit.models.general.child import Child
+from blockfit.models.general.highs_job import Job, Report
+from blockfit.models.general.pyomo_model import pyomo_model
 
 # Costs are whole numbers, so a gap under 1 is a proof. HiGHS cannot tell, as some variables are
 # continuous. Its default relative gap of 1e-4 is no proof.
@@ -100,7 +103,11 @@ class Highs(MipBackend):
                 root_bound = bound if report.nodes <= (report.status is not None) else root_bound
 
         rows = job.fields["num_row_"]
-        (run_in_child if rows > _MOST_ROWS_IN_PROCESS else run_here)(job, listen, task.must_stop)
+        if rows > _MOST_ROWS_IN_PROCESS:
+            with closing(Child(highs_job.run)) as child:
+                child.run(job, listen, task.must_stop)
+        else:
+            highs_job.run(job, listen, task.must_stop)
         status = last.status or ("kInterrupt" if task.must_stop() else "a crash, or lack of memory")
         if status not in _ENDINGS:
             raise InputError(f"HiGHS failed: {status.removeprefix('k')}.")
@@ -118,8 +125,10 @@ class Highs(MipBackend):
 
     def _job(self, task: Task) -> tuple[Job, np.ndarray]:
         """(the job, the program's variable in each of its columns)"""
+        assert task.objective is not None
+        model = pyomo_model(task.program, task.objective.terms)
         compiler = LinearStandardFormCompiler()
-        form = compiler.write(model_of(task), format=StandardFormFormat.MIXED_STANDARD_FORM)
+        form = compiler.write(model, format=StandardFormFormat.MIXED_STANDARD_FORM)
         columns = np.array([variable.index() for variable in form.columns])
         sense, matrix = np.array([row.bound_type for row in form.rows]), form.A.tocsc()
         fields = {

@@ -1,24 +1,16 @@
 """One run of HiGHS, in this process or in a child.
 
 HiGHS cannot be interrupted while it solves a relaxation, which on a large model takes minutes.
-Such a model is solved in a child process, which can simply be ended. The child imports only this.
+Such a model is solved in a child process, which can simply be ended.
 """
 
 from __future__ import annotations
 
-import contextlib
-import os
-import pickle
-import subprocess
-import sys
-import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import highspy
 import numpy as np
-
-from blockfit.models.general.watch import watching
 
 
 class Job(NamedTuple):
@@ -54,7 +46,7 @@ def new_highs(options: dict[str, str]) -> Any:
     return highs
 
 
-def run_here(job: Job, listen: Listener, must_stop: Callable[[], object]) -> None:
+def run(job: Job, listen: Listener, must_stop: Callable[[], object] = bool) -> None:
     lp, kinds = highspy.HighsLp(), highspy.HighsVarType
     for name, value in job.fields.items():
         setattr(lp, name, value)
@@ -86,35 +78,3 @@ def run_here(job: Job, listen: Listener, must_stop: Callable[[], object]) -> Non
         primal, solution = info.objective_function_value, np.array(highs.getSolution().col_value)
     status = highs.getModelStatus().name
     listen(Report(info.mip_dual_bound, primal, info.mip_node_count, checks, solution, status))
-
-
-def run_in_child(job: Job, listen: Listener, must_stop: Callable[[], object]) -> None:
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-    pipe, search_path = subprocess.PIPE, {"PYTHONPATH": os.pathsep.join(sys.path)}
-    # A child that is ended leaves its pipes broken, perhaps in the middle of a report.
-    with (
-        contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError),
-        subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, env=os.environ | search_path, start_new_session=True
-        ) as child,
-        watching(must_stop, child.kill),
-    ):
-        assert child.stdin is not None and child.stdout is not None
-        pickle.dump(job, child.stdin)
-        child.stdin.flush()
-        while True:
-            listen(pickle.load(child.stdout))
-
-
-def serve() -> None:
-    def send(report: Report | str) -> None:
-        pickle.dump(report, sys.stdout.buffer)
-        sys.stdout.flush()
-
-    def end_with_parent() -> None:
-        os.read(0, 1)
-        os._exit(0)
-
-    job = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    run_here(job, send, bool)

@@ -55,6 +55,10 @@ class Program:
         self._gates: dict[Hashable, int] = {}
         self._steps = 0
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy for another process is only read, and has its own reasons to stop."""
+        return self.__dict__ | {"must_stop": None, "_gates": {}}
+
     def poll(self) -> None:
         self._steps += 1
         if not self._steps % 1024 and (reason := self.must_stop()):
