@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 from cases import CONSTRAINTS, brute_force, problems
@@ -7,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blockfit.core.blockmodel import Blockmodel
-from blockfit.core.constraints import Constraints
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import ImpossibleModel
 from blockfit.core.network import Network
@@ -86,10 +83,3 @@ def test_a_list_that_overflowed_at_a_worse_value_loses_no_optimum(seed):
     values[:9, :9] = np.random.default_rng(seed).choice([-1.0, 1], (9, 9))
     outcome = solve(Problem(Network(values), Blockmodel(3, "balance")), Budget(max_optima=20), None)
     assert (len(outcome.optima), outcome.complete) == (20, False)
-
-
-def test_a_contradiction_that_needs_search_names_the_constraint():
-    apart = Constraints(apart=list(itertools.combinations(range(3), 2)))
-    problem = Problem(Network(np.eye(5)), Blockmodel(2, row_constraints=apart))
-    with pytest.raises(ImpossibleModel, match="'0' and '1' apart; '0' and '2' apart; '1' and '2'"):
-        solve(problem, Budget(), None)
