@@ -90,6 +90,7 @@ def save_figure(figure: Figure, path: PathLike, dpi: float = DPI) -> None:
     packing: Any = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
     # Journals ask for TrueType fonts, which also keep a PDF's text searchable.
     settings: Any = {"pdf.fonttype": 42, "svg.hashsalt": "blockfit", "text.parse_math": False}
+    settings["text.hinting"] = "no_hinting"  # as `text_width` measures it, and quicker to draw
     with (
         replacing(path) as scratch,
         rc_context(settings),
