@@ -25,8 +25,8 @@ ANCHORS = 5  # evenly spaced values of alpha that get a whole fit before any cro
 RESTARTS_AT_A_CROSSING = 3
 LARGEST_DENOMINATOR = 10**7
 # The default search: the points of each pass over the range, and the runs at each point.
-PASSES, RUNS_AT_A_POINT, RUNS_AT_AN_END = (11, 12, 13, 14), 4, 12
-POLISH_EFFORT, POLISH_CELLS = 0.002, 40_000  # of a crossing's one run; it grows as the root
+PASSES, RUNS_AT_A_POINT, RUNS_AT_AN_END = range(11, 19), 2, 12
+POLISH_EFFORT, POLISH_CELLS = 0.001, 40_000  # of a crossing's one run; it grows as the root
 TIES_TAKEN = 4
 # The search holds weights up to the first in 8 bits, and up to the second in 16.
 NARROW_WEIGHT, WIDE_WEIGHT = 48, 8_000
@@ -68,7 +68,7 @@ class Tracer:
             self.solve(knots[len(knots) // 2], options)
 
     def survey(self) -> None:
-        """To and fro over the range, with fresh runs and one from the best of the point before."""
+        """To and fro over the range, with a fresh run and one from the best of the point before."""
         budget = {"restarts": RUNS_AT_A_POINT, "jobs": threads(self.options.get("jobs"))}
         ends = [self.low, self.high]
         for end in ends:  # no neighbour leads to what is best only here
