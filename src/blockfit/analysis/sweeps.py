@@ -27,9 +27,11 @@ from blockfit.core.problem import Problem
 from blockfit.data import as_network
 
 MAX_FITS = 2_500
-# Where whole modes are reassigned at once, more looks from the neighbours' answers make up for a
-# shorter search. Its effort is for up to so many cells, and grows as their root.
-QUICK_LOOKS, QUICK_EFFORT, QUICK_CELLS = 5, 0.02, 40_000
+# Where whole modes are reassigned at once, neighbours' answers make up for a shorter search.
+# On a full array they do so best: its effort is for up to so many cells, and grows as their root.
+FULL_SHARE, FULL_LOOKS, FULL_EFFORT, FULL_CELLS = 0.7, 5, 0.02, 40_000
+# Many zeros need long runs, so only a small array gets a shorter search.
+THIN_EFFORT, THIN_CELLS = 0.06, 100_000
 
 Counts = tuple[int, ...]  # the clusters of each mode
 
@@ -167,8 +169,11 @@ def sweep(
     is_fixed = any(options.get(name) is not None for name in ("fix_rows", "fix_columns"))
     looks = int(method != "relocation" and not is_fixed)
     if method == "search" and finest.additive and not finest.one_mode and is_plain(options):
-        growth = math.sqrt(max(network.stored.size / QUICK_CELLS, 1))
-        looks, options["effort"] = QUICK_LOOKS, QUICK_EFFORT * growth
+        if network.filled >= FULL_SHARE * (cells := math.prod(network.shape)):
+            growth = math.sqrt(max(cells / FULL_CELLS, 1))
+            looks, options["effort"] = FULL_LOOKS, FULL_EFFORT * growth
+        elif network.stored.size <= THIN_CELLS:
+            options["effort"] = THIN_EFFORT
     fits: dict[Counts, Fit] = {}
 
     def improve(counts: Counts, start: Partition | None) -> None:
