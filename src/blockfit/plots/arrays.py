@@ -127,8 +127,8 @@ class _Panel:
         if any(shown and self.fit.description.tied[m].any() for m, shown in enumerate(self.labels)):
             self.key.append(("none", "* fits another cluster just as well"))
         if any(axis.binned for axis in self.raster.axes):
-            spans = (f"{len(axis.order) / axis.bins:.0f}" for axis in self.raster.axes)
-            self.key.append(("none", f"a pixel blends about {' by '.join(spans)} cells"))
+            spans = (str(np.diff(axis.starts).max()) for axis in self.raster.axes)
+            self.key.append(("none", f"a pixel blends up to {' by '.join(spans)} cells"))
         before, below = (style.text_width(shown, self.label_size) for shown in self.labels)
         self.left = MARGIN + before + GAP
         right = style.text_width(self.names[0], self.size) + 2 * GAP + MARGIN
