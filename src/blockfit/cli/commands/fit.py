@@ -34,7 +34,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add = parser.add_argument_group("mip and cpsat").add_argument
     add("--solver", metavar="NAME", help="mip: any solver that Pyomo finds (default HiGHS)")
     add("--formulation", metavar="NAME", help="such as textbook")
-    add("--solver-parameter", action="append", metavar="NAME=VALUE", help="passed on as it is")
+    add("--solver-parameter", action="append", metavar="NAME=VALUE", help="an option of the solver")
     add("--solver-log", action="store_true", help="show the solver's log")
     add("--export-model", metavar="FILE", help="write the MIP as .lp or .mps, and do not solve it")
     add_output_options(parser)
