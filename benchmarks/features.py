@@ -90,11 +90,20 @@ FEATURES = {
     "fit one-mode exact": fitting("exact", "one_mode", image="balance"),
     "fit structural": fitting("search", "binary", blocks="structural"),
     "fit regular": fitting("search", "thin", blocks="regular"),
+    "fit dominant": fitting("search", "thin", blocks="nul,reg,rdo"),
     "fit valued": fitting("search", "valued", approach="valued", sufficient=5),
     "fit squares": fitting("search", "valued", approach="squares"),
     "fit absolute": fitting("search", "valued", approach="absolute"),
     "score": Feature(
         "score signed.csv fit.json", lambda x: blockfit.score(x.signed, Blockmodel(), x.fit)
+    ),
+    "sweep": Feature(
+        "sweep signed.csv -k 2:{k},2:{k} --seed 1",
+        lambda x: analysis.sweep(x.signed, f"2:{x.k},2:{x.k}", seed=1),
+    ),
+    "alpha": Feature(
+        "alpha signed.csv -k {k},{k} --seed 1",
+        lambda x: analysis.alpha_path(x.signed, x.model, seed=1),
     ),
     "sweep (search)": Feature(
         "sweep signed.csv -k 2:{k},2:{k} --method search --seed 1",
@@ -108,9 +117,9 @@ FEATURES = {
     "indirect": Feature(
         "indirect signed.csv -k {k},{k}", lambda x: analysis.indirect(x.signed, x.model)
     ),
-    "refine (search)": Feature(
-        "refine fit.json --rows 1,2 -k 3,3 --method search --seed 1",
-        lambda x: analysis.refine(x.fit, (3, 3), [1, 2], method="search", seed=1),
+    "refine": Feature(
+        "refine fit.json --rows 1,2 -k 3,3 --seed 1",
+        lambda x: analysis.refine(x.fit, (3, 3), [1, 2], seed=1),
     ),
     "compare": Feature("compare fit.json other.json", lambda x: analysis.compare(x.fit, x.other)),
     "plot": Feature(
@@ -325,7 +334,7 @@ def main() -> None:
     add("rows", nargs="*", metavar="ROW")
     add("--list", action="store_true", help="name the rows")
     add("--sizes", default=",".join(SIZES), type=lambda text: text.split(","))
-    add("--timeout", type=float, default=8, metavar="S", help="for each cell (default 8)")
+    add("--timeout", type=float, default=40, metavar="S", help="for each cell (default 40)")
     add("--lanes", type=int, default=2, metavar="N", help="default 2; with 1 a cell has all cores")
     add("--time1", type=Path, default=TIME1, metavar="FILE", help="the array for start-up")
     args = parser.parse_args()

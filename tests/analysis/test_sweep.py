@@ -125,3 +125,13 @@ def test_time1_meets_the_reference_values(shared):
     known = known.set_index("k")["criterion"]
     assert len(result) == 36
     assert all(result[k, k].criterion <= known[f"{k},{k}"] for k in range(2, 8))
+
+
+def test_the_default_bounds_every_fit_and_spares_those_beyond_an_unproved_one():
+    noise = planted((60, 70), (3, 3), "free", noise=0.45, seed=5).network
+    fits = sweep(noise, "1:3,3:4", seed=1).fits
+    by_k = {fit.k: fit for fit in fits}
+    assert all(0 < fit.lower_bound <= fit.criterion and fit.method == "auto" for fit in fits)
+    assert (by_k[1, 4].status, by_k[3, 3].status) == ("optimal", "feasible")
+    assert by_k[1, 4].settings["effort"] is None and by_k[3, 4].settings["effort"] == 0.1
+    assert by_k[3, 4].criterion <= by_k[3, 3].criterion <= by_k[2, 3].criterion

@@ -12,11 +12,12 @@ import pandas as pd
 
 from blockfit.analysis.agreement import adjusted_rand_of
 from blockfit.analysis.envelope import concave_floor
-from blockfit.analysis.fits import Show, drawn
+from blockfit.analysis.fits import Show
 from blockfit.analysis.results import Result, counted
 from blockfit.analysis.tracing import Tracer
 from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.cells import decimal
+from blockfit.core.checks import drawn
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit
 from blockfit.core.problem import Problem

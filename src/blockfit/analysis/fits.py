@@ -1,6 +1,5 @@
 """Small things that every analysis of a fit needs."""
 
-import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ import pandas as pd
 
 from blockfit import fitting
 from blockfit.core.blockmodel import Blockmodel
-from blockfit.core.checks import whole
+from blockfit.core.checks import threads
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit
 from blockfit.core.network import Network
@@ -19,10 +18,11 @@ from blockfit.core.partition import Partition, cluster_numbers
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget, Outcome
 from blockfit.data import data_of
-from blockfit.fitting.entry import _cores
 from blockfit.fitting.methods import solve
 
 LIMITS = ("restarts", "effort", "time_limit")  # the options of `fit` that set its budget
+# The effort for a bound, in a series in which an easier fit has already gone unproved.
+BOUND_EFFORT = 0.1
 
 # Called with a few words on how far a series of fits has come.
 Show = Callable[[str], None] | None
@@ -81,19 +81,11 @@ def side_by_side(task: Callable[..., Answer], count: int, jobs: int | None) -> I
             ended.set()
 
 
-def threads(jobs: int | None) -> int:
-    return _cores() if jobs is None else whole(jobs, "jobs", 1)
-
-
 def is_plain(options: Mapping[str, Any]) -> bool:
     """Whether these options of `fit` leave the budget and the problem as they are."""
     return all(
         value is None or name in ("method", "seed", "jobs") for name, value in options.items()
     )
-
-
-def drawn(seed: int | None) -> int:
-    return secrets.randbelow(2**31) if seed is None else whole(seed, "seed", 0)
 
 
 def mode_names(fit: Fit) -> tuple[str, ...]:

@@ -11,12 +11,12 @@ import pandas as pd
 
 from blockfit.analysis.agreement import adjusted_rand_of
 from blockfit.analysis.charges import Charges
-from blockfit.analysis.fits import Show, drawn, mode_names, shown_clusters, with_data
+from blockfit.analysis.fits import Show, mode_names, shown_clusters, with_data
 from blockfit.analysis.permutation import FEWEST_SHUFFLES, PermutationTest, permutation_test
 from blockfit.analysis.results import Result, counted, listed, records
 from blockfit.analysis.units import Rivals, inconsistencies, rivals, unit_tables
 from blockfit.core import summary
-from blockfit.core.checks import whole
+from blockfit.core.checks import drawn, whole
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit

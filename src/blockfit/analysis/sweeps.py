@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from blockfit.analysis.fits import Show, drawn, is_plain, refit, searched
+from blockfit.analysis.fits import BOUND_EFFORT, Show, is_plain, refit, searched
 from blockfit.analysis.length import description_length
 from blockfit.analysis.results import Result
 from blockfit.core.blockmodel import MAX_CLUSTERS, Blockmodel, k_text
-from blockfit.core.checks import whole
+from blockfit.core.checks import drawn, whole
 from blockfit.core.compiled import clock
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
@@ -164,6 +164,9 @@ def sweep(
         raise InputError(f"These data are two-mode: give a range for each, as -k {span},{span}.")
     # The finest is checked first, so that a mistake is named before any fit is made.
     problems = {counts: Problem(network, model.replace(k=counts)) for counts in reversed(grid)}
+    # Bounds wait until the values have settled, unless the caller has set a budget for each fit.
+    bounds_last = method == "auto" and is_plain(options)
+    method = "search" if bounds_last else method
     options |= {"method": method, "seed": drawn(seed)}
     finest, random = problems[grid[-1]], np.random.default_rng(options["seed"])
     is_fixed = any(options.get(name) is not None for name in ("fix_rows", "fix_columns"))
@@ -198,6 +201,20 @@ def sweep(
             found = searched(problems[counts], start, restarts=1, seed=seed, deadline=deadline)
             offer(counts, found.partition)
 
+    def bound(counts: Counts) -> None:
+        """A proof can improve a fit, so the coarser neighbours are looked at once more."""
+        problem, found = problems[counts], fits[counts]
+        start = min([found.partition, *starts(counts, finer=False)], key=partial(_value, problem))
+        coarser = [fits[other] for other in _neighbours(counts, grid, finer=False)]
+        effort = None if all(fit.status == "optimal" for fit in coarser) else BOUND_EFFORT
+        proof = options | {"method": "auto", "restarts": 1, "effort": effort}
+        fit = refit(network, problem.model, start, **proof)
+        if fit.criterion == found.criterion:  # the search met more ties than one run does
+            met = ("partition", "types", "list_ties", "describe")
+            kept = {name: getattr(found, name) for name in met}
+            fit = fit.replace(**kept, statistics={**fit.statistics, **found.statistics})
+        fits[counts] = fit.replace(seconds=found.seconds + fit.seconds)
+
     interrupted = False
     try:
         for number, counts in enumerate(grid, 1):
@@ -213,6 +230,10 @@ def sweep(
         for counts in grid:
             for start in starts(counts, finer=False):
                 offer(counts, start)
+        for counts in grid if bounds_last else []:
+            if show:
+                show(f"a bound for k = {k_text(problems[counts].model.k)}")
+            bound(counts)
     except KeyboardInterrupt:
         if not fits:
             raise

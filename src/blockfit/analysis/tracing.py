@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blockfit.analysis.envelope import Envelope, Line
-from blockfit.analysis.fits import LIMITS, Show, is_plain, refit, searched, threads
+from blockfit.analysis.fits import BOUND_EFFORT, LIMITS, Show, is_plain, refit, searched
+from blockfit.core.checks import threads
 from blockfit.core.costs import four_sums
 from blockfit.core.network import Network
 from blockfit.core.partition import Partition
@@ -55,8 +56,13 @@ class Tracer:
     def trace(self, reference: Fraction) -> None:
         options, method = self.options, self.options["method"]
         anchors = [] if method == "search" and is_plain(options) else self.spaced(ANCHORS)
-        proved = [self.solve(alpha, options) for alpha in dict.fromkeys([reference, *anchors])]
-        if method == "search" or (method == "auto" and not all(proved)):
+        proved = True
+        for alpha in dict.fromkeys([reference, *anchors]):
+            is_lost = method == "auto" and is_plain(options) and not proved
+            proved &= self.solve(
+                alpha, (options | {"effort": BOUND_EFFORT}) if is_lost else options
+            )
+        if method == "search" or (method == "auto" and not proved):
             if is_plain(options):
                 self.survey()
                 self.polish()

@@ -1,12 +1,15 @@
 """Checks on the arguments that several methods share."""
 
 import math
+import os
+import secrets
 from numbers import Integral, Real
 from typing import Any
 
 from blockfit.core.errors import InputError
 
 MAX_UNITS = 10_000  # for methods that hold a number for every pair
+MAX_JOBS = 1024
 
 
 def whole(value: Any, name: str, least: int, most: float = math.inf) -> int:
@@ -22,6 +25,18 @@ def number(value: Any, name: str, least: float = -math.inf, most: float = math.i
         span += f" to {most:g}" if most < math.inf else " up" if span else ""
         raise InputError(f"{name} must be a number{span}, not {value!r}.")
     return float(value)
+
+
+def drawn(seed: Any) -> int:
+    """The seed, or a fresh one for None."""
+    return secrets.randbelow(2**31) if seed is None else whole(seed, "seed", 0)
+
+
+def threads(jobs: Any) -> int:
+    """The number of jobs, or of this process's cores for None."""
+    if jobs is not None:
+        return min(whole(jobs, "jobs", 1), MAX_JOBS)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def choice(value: Any, name: str, choices: tuple[str, ...]) -> str:

@@ -1,15 +1,12 @@
 """The two functions that users call, and the checks on their arguments."""
 
-import math
-import os
-import secrets
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from numbers import Real
 from typing import Any
 
 from blockfit.core.blockmodel import Blockmodel
-from blockfit.core.checks import whole
+from blockfit.core.checks import choice, drawn, number, threads, whole
 from blockfit.core.compiled import clock, log
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike
@@ -24,7 +21,6 @@ from blockfit.fitting.methods import solve
 from blockfit.fitting.result import fit_of
 
 DEFAULT_MAX_OPTIMA = 1000
-MAX_JOBS = 1024
 
 
 def fit(
@@ -64,9 +60,8 @@ def fit(
 
     Ctrl-C returns the best answer so far, with `stopped == "interrupted"`.
     """
-    if method not in METHODS:
-        raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
-    seed = secrets.randbelow(2**31) if seed is None else whole(seed, "seed", 0)
+    choice(method, "method", METHODS)
+    seed = drawn(seed)
     network, model = as_network(data), _checked(model)
     settings: dict[str, Any] = {
         "target": _real(target, "target"),
@@ -81,7 +76,7 @@ def fit(
     monitor = Monitor(progress)
     budget = Budget(
         seed=seed,
-        jobs=_cores() if jobs is None else min(whole(jobs, "jobs", 1), MAX_JOBS),
+        jobs=threads(jobs),
         deadline=None if time_limit is None else monitor.started + time_limit,
         effort=effort,
         target=target,
@@ -211,12 +206,4 @@ def _checked(model: Any) -> Blockmodel:
 
 
 def _real(value: Any, name: str) -> float | None:
-    if value is None:
-        return None
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise InputError(f"{name} must be a number from 0 up, not {value!r}.")
-    return float(value)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return None if value is None else number(value, name, 0)
