@@ -24,8 +24,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         name = _PREFIX + (dest or flag[2:].replace("-", "_"))
         group.add_argument(flag, dest=name, help=text, default=None, **details)
 
-    formats = "csv, excel, parquet, stata, pajek, dl or graphml"
-    add("--file-format", f"{formats} (default: by content)", metavar="NAME")
+    add("--file-format", "such as csv, pajek or dl (default: by content)", metavar="NAME")
     add("--sheet", "the sheet of a workbook, by name or number", metavar="NAME")
     add("--separator", "one character, tab or space", metavar="CHAR")
     add("--decimal", "the decimal mark: a point or a comma", metavar="MARK")

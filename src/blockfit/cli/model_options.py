@@ -6,6 +6,7 @@ import argparse
 import csv
 from typing import TYPE_CHECKING, Any
 
+from blockfit.core.blocktypes import TYPES
 from blockfit.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,8 +42,8 @@ def add_model_options(parser: argparse.ArgumentParser, k: bool = True) -> None:
             help="row and column clusters, or one number for one-mode data")  # fmt: skip
     add("--image", help='free (default), staircase, balance, blocks such as "P P; P N|nul", or a '
         "file (Pajek .mdl too); balance without -k leaves k free")  # fmt: skip
-    add("--blocks", metavar="TYPES", help="types for free blocks, from P N nul com reg rre cre rdo "
-        "cdo rfn cfn den dnc; or structural, or regular")  # fmt: skip
+    add("--blocks", metavar="TYPES", help=f"types for free blocks, from {' '.join(TYPES)}; "
+        "or structural, or regular")  # fmt: skip
     add("--alpha", type=float, help="weight of negative ties in P blocks (default 0.5)")
     add("--penalty", action="append", metavar="TYPE=W", help="multiply a type's inconsistencies")
     add("--block-penalties", metavar="TABLE", help='a multiplier for each block, as "1 2; 2 1"')

@@ -1,38 +1,105 @@
-"""Telling a file's format, and opening the formats that are tables."""
+"""The formats that can be read, and telling which one a file has."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
+from blockfit.core.checks import choice
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike
-from blockfit.data import binary_tables
+from blockfit.core.network import Network
+from blockfit.data import binary_tables, graphs
 from blockfit.data.cells import Classifier
 from blockfit.data.coding import parse_codes
 from blockfit.data.contents import as_utf8, read_bytes, suffix_of
 from blockfit.data.delimited import read_delimited
 from blockfit.data.framing import trimmed, with_header_found
 from blockfit.data.options import ReadOptions
+from blockfit.data.pajek import read_pajek
 from blockfit.data.table import Table
+from blockfit.data.ucinet import read_dl
 
-TABLE_FORMATS = ("csv", "excel", "parquet", "stata")
-_SIGNATURES = {
-    b"PK\3\4": "excel",
-    binary_tables.OLD_EXCEL: "excel",
-    b"PAR1": "parquet",
-    b"<stata_dta>": "stata",
-}
-_BINARY_SUFFIXES = {".parquet": "parquet", ".dta": "stata", ".graphml": "graphml"}
-# Pajek and UCINET users call their files anything, so the content decides.
-_OPENINGS = {
-    "pajek": rb"(?:[ \t]*(?:%.*)?\n)*+[ \t]*\*(?:vertices|network|partition|vector)\b",
-    "dl": rb"\s*dl(?:\s|,\s*n[rc]?\s*=)",
-    "graphml": rb"\s*(?:<\?xml|<graphml|<!--)",
+
+@dataclass(frozen=True)
+class Format:
+    """How to tell a format and read it, either as a table of cells or as a whole network.
+
+    title: what messages call such a file. signatures: bytes that it may start with.
+    opening: a pattern for the start of its text. is_text: its reader wants UTF-8.
+    """
+
+    title: str
+    suffixes: tuple[str, ...] = ()
+    signatures: tuple[bytes, ...] = ()
+    opening: bytes | None = None
+    is_text: bool = False
+    table: Callable[[bytes, str, ReadOptions], Table] | None = None
+    network: Callable[[bytes, str, ReadOptions, list[str]], Network] | None = None
+
+
+def _read_graphml(content: bytes, name: str, options: ReadOptions, notes: list[str]) -> Network:
+    return graphs.graph_network(graphs.from_graphml(content, name), options, notes)
+
+
+def _read_text(
+    reader: Callable[[str, str, ReadOptions, list[str]], Network],
+    content: bytes,
+    name: str,
+    options: ReadOptions,
+    notes: list[str],
+) -> Network:
+    options.refuse(["value_column"], name, "a network with one value a tie")
+    return graphs.recoded(reader(content.decode(), name, options, notes), options, name)
+
+
+FORMATS = {
+    "csv": Format(
+        "delimited text",
+        is_text=True,
+        table=lambda content, name, options: read_delimited(content, name, options.separator),
+    ),
+    "excel": Format(
+        "a workbook",
+        signatures=(b"PK\3\4", binary_tables.OLD_EXCEL),
+        table=lambda content, name, options: binary_tables.read_excel(content, name, options.sheet),
+    ),
+    "parquet": Format(
+        "a Parquet file",
+        (".parquet",),
+        (b"PAR1",),
+        table=lambda content, name, _: binary_tables.read_parquet(content, name),
+    ),
+    "stata": Format(
+        "a Stata file",
+        (".dta",),
+        (b"<stata_dta>",),
+        table=lambda content, name, _: binary_tables.read_stata(content, name),
+    ),
+    "pajek": Format(
+        "a Pajek file",
+        (".net", ".paj"),
+        opening=rb"(?:[ \t]*(?:%.*)?\n)*+[ \t]*\*(?:vertices|network|partition|vector)\b",
+        is_text=True,
+        network=partial(_read_text, read_pajek),
+    ),
+    "dl": Format(
+        "a DL file",
+        (".dl",),
+        opening=rb"\s*dl(?:\s|,\s*n[rc]?\s*=)",
+        is_text=True,
+        network=partial(_read_text, read_dl),
+    ),
+    "graphml": Format(
+        "GraphML", (".graphml",), opening=rb"\s*(?:<\?xml|<graphml|<!--)", network=_read_graphml
+    ),
 }
 
 
 class Source:
-    """A file's content, with text in UTF-8, and its format."""
+    """A file's content, with text in UTF-8, and the name of its format."""
 
     def __init__(self, path: PathLike, file_format: str | None = None) -> None:
         self.name, self.content = str(path), read_bytes(path)
@@ -41,33 +108,38 @@ class Source:
             raise InputError(
                 f"{path} is a {'model' if suffix == '.mdl' else 'JSON file'}, not data."
             )
-        signed = (kind for start, kind in _SIGNATURES.items() if self.content.startswith(start))
-        kind = file_format or next(signed, _BINARY_SUFFIXES.get(suffix))
-        if kind in (None, "csv", "pajek", "dl"):
+        if file_format is not None:
+            file_format = choice(str(file_format).strip().lower(), "--file-format", tuple(FORMATS))
+        kind = (
+            file_format
+            or _first(lambda each: self.content.startswith(each.signatures))
+            or _first(lambda each: suffix in each.suffixes and not each.is_text)
+        )
+        if kind is None or FORMATS[kind].is_text:
             self.content = as_utf8(self.content, self.name)
-        if kind is None:
-            if re.match(rb"(?i)\s*<(!doctype )?html", self.content):
-                raise InputError(f"{path} is a web page, not data. Was the download refused?")
-            opens = (
-                kind for kind, start in _OPENINGS.items() if re.match(start, self.content, re.I)
-            )
-            kind = next(opens, {".net": "pajek", ".paj": "pajek", ".dl": "dl"}.get(suffix, "csv"))
-        self.format = kind
+        if kind is None and re.match(rb"(?i)\s*<(!doctype )?html", self.content):
+            raise InputError(f"{path} is a web page, not data. Was the download refused?")
+        # Pajek and UCINET users call their files anything, so the content comes before the suffix.
+        self.format = (
+            kind
+            or _first(lambda each: each.opening and re.match(each.opening, self.content, re.I))
+            or _first(lambda each: suffix in each.suffixes)
+            or "csv"
+        )
 
     def table(self, options: ReadOptions) -> Table:
         """Every cell, as it stands in the file."""
         if self.format != "excel":
             options.refuse(["sheet"], self.name, "not a workbook")
-        if self.format == "csv":
-            return read_delimited(self.content, self.name, options.separator)
-        options.refuse(["separator"], self.name, "not delimited text")
-        if self.format == "excel":
-            return binary_tables.read_excel(self.content, self.name, options.sheet)
-        if self.format == "parquet":
-            return binary_tables.read_parquet(self.content, self.name)
-        if self.format == "stata":
-            return binary_tables.read_stata(self.content, self.name)
-        raise InputError(f"{self.name} is a network, where a table is needed.")
+        if self.format != "csv":
+            options.refuse(["separator"], self.name, "not delimited text")
+        if (read := FORMATS[self.format].table) is None:
+            raise InputError(f"{self.name} is a network, where a table is needed.")
+        return read(self.content, self.name, options)
+
+
+def _first(fits: Callable[[Format], object]) -> str | None:
+    return next((name for name, each in FORMATS.items() if fits(each)), None)
 
 
 def framed(table: Table, options: ReadOptions) -> tuple[Table, Classifier]:

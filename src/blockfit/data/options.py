@@ -15,7 +15,6 @@ Pairs = str | Mapping[Any, Any] | list[str]  # "a=1,b=2", ["a=1", "b=2"] or {"a"
 Options = TypeVar("Options")
 
 CHOICES = {
-    "file_format": ("csv", "excel", "parquet", "stata", "pajek", "dl", "graphml"),
     "layout": ("wide", "long"),
     "decimal": (".", ","),
     "unlisted": ("zero", "missing"),

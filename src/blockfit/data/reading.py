@@ -18,13 +18,11 @@ from blockfit.core.files import PathLike
 from blockfit.core.network import Network
 from blockfit.data import examples, graphs, sidecar
 from blockfit.data.coding import AS_NUMBERS, require_coding
-from blockfit.data.formats import TABLE_FORMATS, Source, framed
+from blockfit.data.formats import FORMATS, Source, framed
 from blockfit.data.framing import is_long, named_ends
 from blockfit.data.long import long_network
 from blockfit.data.options import FILE_ONLY, TABLE_ONLY, ReadOptions, checked, plain
-from blockfit.data.pajek import read_pajek
 from blockfit.data.table import Table, from_frame
-from blockfit.data.ucinet import read_dl
 from blockfit.data.votes.array import vote_network
 from blockfit.data.votes.download import UN, download_un_votes
 from blockfit.data.votes.layouts import layout_of, votes_file
@@ -188,21 +186,14 @@ def _from_file(path: str, options: ReadOptions, notes: list[str]) -> Network:
 
 
 def _from_source(source: Source, options: ReadOptions, notes: list[str]) -> Network:
-    path = source.name
-    if source.format in TABLE_FORMATS:
-        if source.format == "csv" and options.two_mode is None:
-            is_bipartite = re.match(rb"% bip\b", source.content)  # as KONECT marks its edge lists
-            options = replace(options, two_mode=True) if is_bipartite else options
-        network = _from_table(source.table(options), options, notes, Path(path))
-    elif source.format == "graphml":
-        options.refuse(TABLE_ONLY, path, "GraphML")
-        network = graphs.graph_network(graphs.from_graphml(source.content, path), options, notes)
-    else:
-        kind, reader = ("Pajek", read_pajek) if source.format == "pajek" else ("DL", read_dl)
-        options.refuse([*TABLE_ONLY, "value_column"], path, f"a {kind} file")
-        network = reader(source.content.decode(), path, options, notes)
-        network = graphs.recoded(network, options, path)
-    return network
+    kind = FORMATS[source.format]
+    if kind.network is not None:
+        options.refuse(TABLE_ONLY, source.name, kind.title)
+        return kind.network(source.content, source.name, options, notes)
+    # KONECT marks its two-mode edge lists so.
+    if options.two_mode is None and re.match(rb"% bip\b", source.content):
+        options = replace(options, two_mode=True)
+    return _from_table(source.table(options), options, notes, Path(source.name))
 
 
 def _from_table(
