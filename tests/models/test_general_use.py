@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from blockfit.core.blockmodel import MAX_CLUSTERS, Blockmodel
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
 from blockfit.core.network import Network

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from blockfit.core.blockmodel import Blockmodel
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.errors import InputError
 from blockfit.core.network import Network
 from blockfit.core.problem import Problem

@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 
 import blockfit
 from blockfit.core.blockmodel import Blockmodel
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.constraints import Constraints
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import ImpossibleModel

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from blockfit.core.blockmodel import Blockmodel
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit

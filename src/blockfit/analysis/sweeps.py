@@ -18,7 +18,7 @@ from blockfit.analysis.length import description_length
 from blockfit.analysis.results import Result
 from blockfit.core.blockmodel import MAX_CLUSTERS, Blockmodel, k_text
 from blockfit.core.checks import drawn, whole
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit

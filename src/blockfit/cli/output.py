@@ -59,7 +59,7 @@ def fit_progress() -> Iterator[Callable[[Progress], None]]:
 
 @contextmanager
 def series_progress() -> Iterator[Callable[[str], None]]:
-    from blockfit.core.compiled import clock
+    from blockfit.core.clock import clock
 
     started = clock()
     with status_line() as show:

@@ -1,24 +1,17 @@
-"""How kernels are compiled and cached, and a clock that stands still meanwhile."""
+"""The decorators that compile kernels and their steps."""
 
 import contextlib
-import hashlib
-import logging
-import time
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numba
-from numba.core import event
-from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+from blockfit.core.clock import off_the_clock
 from blockfit.core.errors import InputError
-
-log = logging.getLogger("blockfit")
+from blockfit.core.kernel_cache import KernelCache
 
 if numba.config.DISABLE_JIT:
     raise InputError("blockfit's kernels run only compiled. Unset NUMBA_DISABLE_JIT.")
@@ -80,9 +73,10 @@ STEP_OPTIONS = OPTIONS | {
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher.compile = off_the_clock()(dispatcher.compile)
     # With no writable folder numba raises; such an install compiles in every process.
     with contextlib.suppress(RuntimeError):
-        dispatcher._cache = _PackageCache(function)
+        dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
@@ -109,86 +103,3 @@ def _step(function: Callable[..., Any], **options: Any) -> Any:
         tuple(map(numba.types.unliteral, arguments)), named
     )
     return dispatcher
-
-
-class _PackageCache(FunctionCache):
-    """numba's cache, made safe for edits to a kernel's callees and for parallel first runs.
-
-    numba watches only the kernel's own file. It also numbers the files of all signatures in one
-    index, so two processes that compile at once can file one's code under the other's types.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self.folders = Path(function.__code__.co_filename).parent, Path(__file__).parent
-
-    def _open(self, signature: Any, codegen: Any) -> None:
-        key = hashlib.sha256(repr((signature, codegen.magic_tuple())).encode()).hexdigest()[:16]
-        name, stamp = f"{self._impl.filename_base}-{key}", tuple(map(_stamp, self.folders))
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, stamp)
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        self._open(signature, context.codegen())
-        compiled = None
-        # numba would first load all that it needs to compile: a quarter of a warm command's time.
-        with contextlib.suppress(OSError):
-            compiled = self._load_overload(signature, context)
-        if compiled is None:
-            _announce()
-        return compiled
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        self._open(signature, compiled.codegen)
-        with contextlib.suppress(OSError):  # a full disk costs the cache, not the answer
-            super().save_overload(signature, compiled)
-
-
-@cache
-def _stamp(folder: Path) -> tuple[bytes, ...]:
-    sources = (path.read_bytes() for path in sorted(folder.rglob("*.py")))
-    markers = (b"@kernel", b"@step", b"@routine", b"@inline", b"@intrinsic")
-    compiled = (source for source in sources if any(marker in source for marker in markers))
-    return tuple(hashlib.sha256(source).digest() for source in compiled)
-
-
-@cache
-def _announce() -> None:
-    log.info("Compiling for this kind of model. This happens once and takes some seconds.")
-
-
-class _Pauses(event.Listener):
-    """Adds up the time during which any thread compiles or loads libraries."""
-
-    def __init__(self) -> None:
-        self.waiting: list[None] = []
-        self.total_and_start: tuple[float, float | None] = (0.0, None)
-
-    def on_start(self, _: Any) -> None:
-        self.waiting.append(None)
-        total, start = self.total_and_start
-        if start is None:
-            self.total_and_start = (total, time.perf_counter())
-
-    def on_end(self, _: Any) -> None:
-        self.waiting.pop()
-        total, start = self.total_and_start
-        if not self.waiting and start is not None:
-            self.total_and_start = (total + time.perf_counter() - start, None)
-
-
-_pauses = _Pauses()
-event.register("numba:compiler_lock", _pauses)
-
-
-def clock() -> float:
-    """Seconds, not counting compilation, so that time limits mean the same on a first run."""
-    total, start = _pauses.total_and_start
-    return (time.perf_counter() if start is None else start) - total
-
-
-def off_the_clock() -> contextlib.AbstractContextManager[Any]:
-    """Stop the clock, as for importing a solver."""
-    stack = contextlib.ExitStack()
-    _pauses.on_start(None)
-    stack.callback(_pauses.on_end, None)
-    return stack

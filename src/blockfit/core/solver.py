@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.partition import Partition
 
 # After Ctrl-C, how long a solver may take to hand back its own result.
@@ -67,7 +67,7 @@ class Monitor:
 class Budget:
     """When to stop, and with what.
 
-    deadline: on `compiled.clock`, or None.
+    deadline: on `clock`, or None.
     effort: a limit on work, counted and not timed so that results repeat; 1.0 is meant to be
         about a second of one core. None leaves the solver to its own rule.
     target: stop at a criterion this low.

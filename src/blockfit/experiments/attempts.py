@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from blockfit.core.compiled import clock, off_the_clock
+from blockfit.core.clock import clock, off_the_clock
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit

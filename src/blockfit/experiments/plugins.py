@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from blockfit.core.compiled import off_the_clock
+from blockfit.core.clock import off_the_clock
 from blockfit.core.errors import InputError
 from blockfit.core.image import image_text
 from blockfit.core.network import Network

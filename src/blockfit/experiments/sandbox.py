@@ -20,7 +20,7 @@ import threading
 import time
 from typing import IO, Any
 
-from blockfit.core.compiled import clock, off_the_clock
+from blockfit.core.clock import clock, off_the_clock
 from blockfit.core.errors import InputError
 from blockfit.experiments.attempts import Record, Task, perform
 from blockfit.experiments.environment import machine

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from blockfit.core.blockmodel import Blockmodel
-from blockfit.core.compiled import clock, off_the_clock
+from blockfit.core.clock import clock, off_the_clock
 from blockfit.core.errors import InputError
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem

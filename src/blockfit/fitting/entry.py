@@ -1,5 +1,6 @@
 """The two functions that users call, and the checks on their arguments."""
 
+import logging
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from numbers import Real
@@ -7,7 +8,7 @@ from typing import Any
 
 from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.checks import choice, drawn, number, threads, whole
-from blockfit.core.compiled import clock, log
+from blockfit.core.clock import clock
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike
 from blockfit.core.fit import Fit
@@ -194,7 +195,7 @@ def _start(problem: Problem, start: Any, budget: Budget) -> Partition:
 
 def _warn_of_idle_options(problem: Problem) -> None:
     for reason in problem.idle_options():
-        log.warning(reason)
+        logging.getLogger("blockfit").warning(reason)
 
 
 def _checked(model: Any) -> Blockmodel:

@@ -9,7 +9,7 @@ from itertools import chain
 from types import ModuleType
 
 from blockfit import heuristics
-from blockfit.core.compiled import clock, off_the_clock
+from blockfit.core.clock import clock, off_the_clock
 from blockfit.core.criterion import evaluate
 from blockfit.core.errors import InputError
 from blockfit.core.method_names import EXACT_METHODS, GENERAL_SOLVERS, HEURISTICS
@@ -102,6 +102,10 @@ def _heuristic(
             ) from error
         outcome = heuristic(problem, budget, feasible)
         outcome = dataclasses.replace(outcome, partition=outcome.partition or feasible)
+    elif start is not None and not (problem.additive and problem.costs.exact):
+        # The search priced with rounded costs or medians, and so may have misjudged the start.
+        best = min(outcome.partition, start, key=lambda each: evaluate(problem, each).criterion)
+        outcome = dataclasses.replace(outcome, partition=best)
     return outcome
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.partition import Partition
 from blockfit.core.solver import GRACE_SECONDS, Budget, Lazy, Outcome, start_thread
 from blockfit.heuristics.driver import ITERATIONS, TIES_MET, VALUE, WORK, Run

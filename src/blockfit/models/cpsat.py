@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from blockfit.core.cells import LARGEST_TOTAL
-from blockfit.core.compiled import off_the_clock
+from blockfit.core.clock import off_the_clock
 from blockfit.core.errors import InputError
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from blockfit.core.compiled import off_the_clock
+from blockfit.core.clock import off_the_clock
 from blockfit.core.errors import InputError
 from blockfit.core.files import PathLike, replacing
 from blockfit.core.partition import Partition

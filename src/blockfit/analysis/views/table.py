@@ -17,7 +17,7 @@ from blockfit.analysis.views.correspondence import multiple_correspondence
 from blockfit.analysis.views.islands import line_islands
 from blockfit.analysis.views.similarity import vote_communities
 from blockfit.core.blockmodel import Blockmodel
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.errors import InputError
 from blockfit.core.fit import Fit
 from blockfit.core.network import Network

@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from blockfit.core.compiled import clock, off_the_clock
+from blockfit.core.clock import clock, off_the_clock
 from blockfit.core.errors import InputError
 from blockfit.core.solver import GRACE_SECONDS, Budget
 from blockfit.models.general import named_job

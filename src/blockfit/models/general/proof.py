@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.errors import InputError
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from blockfit.core.compiled import off_the_clock
+from blockfit.core.clock import off_the_clock
 from blockfit.models.general.program import Program, linear
 from blockfit.models.general.watch import watching
 

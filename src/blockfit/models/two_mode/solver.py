@@ -7,7 +7,7 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from blockfit.core.compiled import clock
+from blockfit.core.clock import clock
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget, Outcome
