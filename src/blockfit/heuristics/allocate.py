@@ -14,7 +14,7 @@ from blockfit.core.network import dense
 from blockfit.core.problem import Problem
 from blockfit.heuristics.allocate_nonlinear import Nonlinear
 from blockfit.heuristics.encoding import encode
-from blockfit.heuristics.kinds import IGNORE
+from blockfit.heuristics.kinds import DIAGONALS, IGNORE
 from blockfit.heuristics.noise import NOISE
 from blockfit.heuristics.state import Limits, Loops, Mode, Sparse, Tables
 
@@ -30,7 +30,7 @@ class Allocator:
         self.matrices = self._sparse_matrices() if encoding.is_sparse else self._dense_matrices()
         self.limits = [_limits(*mode) for mode in zip(problem.rules, self.shape, strict=True)]
         self.nonlinear = nonlinear = None if problem.additive else Nonlinear(problem, encoding)
-        self.by_medians = bool(nonlinear and nonlinear.by_cells and not nonlinear.by_lines)
+        self.by_medians = bool(nonlinear and nonlinear.by_cells and not nonlinear.has_line_types)
         by_means = problem.approach == "squares" and not problem.by_lines
         self.priced = problem.additive or by_means or self.by_medians
 
@@ -53,7 +53,7 @@ class Allocator:
         first, second = (self._mode(side, views) for side in range(2))
         loops = Loops(_NO_CELLS, _NO_CELLS, first.features[:0], IGNORE)
         if encoding.loops is not None:
-            rule = ("ordinary", "separate", "ignore").index(problem.diagonal or "")
+            rule = DIAGONALS[problem.diagonal or "ignore"]
             loops = Loops(encoding.loops, views["loops"], first.features[2 * layers * k[0] :], rule)
         nodes = max(k) + 1
         return Tables(

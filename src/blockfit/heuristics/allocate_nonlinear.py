@@ -12,21 +12,22 @@ from blockfit.core.network import dense
 from blockfit.core.problem import Problem
 from blockfit.heuristics.cover import Cover
 from blockfit.heuristics.encoding import Encoding, is_counted
-from blockfit.heuristics.kinds import Reading
+from blockfit.heuristics.kinds import APPROACHES, SUMMARIES, Reading
 from blockfit.heuristics.lines import Lines, Side
 from blockfit.heuristics.medians import Medians
 
-MEDIAN_BINS = 256
+MEDIAN_BINS, MOST_OUTLIERS = 256, 32
+OUTLYING = 10  # times the mean distance from the median
 
 
 class Nonlinear:
     """`shapes` asks for room in the state's memory; `parts` builds on the views of that room."""
 
     def __init__(self, problem: Problem, encoding: Encoding) -> None:
-        self.problem, self.slots = problem, list(encoding.layers)
+        self.problem, self.slots, self.origin = problem, list(encoding.layers), encoding.origin
         self.counted = is_counted(problem)
         self.by_cells = problem.by_lines and not self.counted
-        self.by_lines = self.by_cells and not problem.names.isdisjoint(LINE_TYPES)
+        self.has_line_types = self.by_cells and not problem.names.isdisjoint(LINE_TYPES)
 
     def shapes(self) -> dict[Any, Any]:
         problem, k = self.problem, self.problem.k
@@ -37,11 +38,11 @@ class Nonlinear:
             bins = self._binned["edges"].shape[1] + 1
             shapes["histogram"] = ((k[0], k[1] + 1, bins, 2), np.float64)
             shapes["held"] = ((2, k[0], k[1] + 1, 2), np.float64)
-        if self.by_lines:
+        if self.has_line_types:
             shapes |= {"moves": ((1,), np.int64), "standing": ((2, max(k), 2), np.float64)}
         by_max = problem.model.line_summary == "max" and problem.names & {"reg", "rre", "cre"}
         peaks = problem.approach != "binary" and bool(by_max or problem.names & {"rfn", "cfn"})
-        for side, units in enumerate(problem.network.shape if self.by_lines else ()):
+        for side, units in enumerate(problem.network.shape if self.has_line_types else ()):
             shapes["members", side] = ((k[side], units), np.uint32)
             shapes["position", side] = ((units,), np.uint32)
             shapes["peak", side] = ((k[1 - side] * peaks, padded(units)), np.float64)
@@ -59,7 +60,7 @@ class Nonlinear:
             parts["medians"] = Medians(
                 **self._binned, histogram=views["histogram"], found=found, held=views["held"]
             )
-        if self.by_lines:
+        if self.has_line_types:
             parts["lines"] = self._lines(views)
         return parts
 
@@ -68,10 +69,10 @@ class Nonlinear:
         floating = problem.approach in HOMOGENEITY and model.centre is None
         summary = "max" if problem.approach == "binary" else model.line_summary
         return Reading(
-            ("binary", "valued", "squares", "absolute").index(problem.approach),
+            APPROACHES[problem.approach],
             math.nan if floating else float(problem.weights.level),
             float(problem.threshold),
-            ("max", "sum", "mean").index(summary),
+            SUMMARIES[summary],
             bool(model.scale_lines),
         )
 
@@ -79,7 +80,7 @@ class Nonlinear:
     def _cells(self) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
         """((by row, by column) padded and without loops, the loops), with NaN for what is not."""
         network, loops = self.problem.network, np.zeros(0)
-        cells = dense(network.shaped(self.problem.weights.cells)).astype(np.float64)
+        cells = dense(network.shaped(self.problem.weights.cells)) - np.float64(self.origin)
         cells[np.isnan(network.dense())] = np.nan
         if self.problem.one_mode:
             loops = cells.diagonal().copy()
@@ -107,6 +108,7 @@ class Nonlinear:
             "loops": _padded(loops[None]),
             "loop_bins": _bins(loops, edges[1]),
             "edges": edges,
+            "outliers": np.ascontiguousarray(_outliers(cells, loops)),
         }
 
     def _lines(self, views: dict[Any, np.ndarray]) -> Lines:
@@ -137,12 +139,26 @@ class Nonlinear:
 
 
 def _edges(values: np.ndarray) -> np.ndarray:
-    """Every distinct value, or quantiles if those are too many."""
+    """Every distinct value. If those are too many: quantiles, and what follows the widest gaps."""
     values = np.sort(values[~np.isnan(values)])
     edges = np.unique(values) if values.size else np.zeros(1)
     if len(edges) > MEDIAN_BINS:
-        return np.unique(values[np.linspace(0, len(values) - 1, MEDIAN_BINS).astype(int)])
+        half = MEDIAN_BINS // 2
+        quantiles = values[np.linspace(0, len(values) - 1, half).astype(int)]
+        return np.union1d(quantiles, edges[1:][np.diff(edges).argsort(kind="stable")[-half:]])
     return edges
+
+
+def _outliers(cells: np.ndarray, loops: np.ndarray) -> np.ndarray:
+    """(row, column) of the cells that lie far from the median, the farthest first."""
+    if len(loops) and cells.size:
+        cells = np.where(np.eye(len(loops), dtype=bool), loops, cells)
+    seen = cells[~np.isnan(cells)]
+    if not seen.size:
+        return np.zeros((0, 2), np.int64)
+    distances = np.nan_to_num(abs(cells - np.median(seen)))
+    far = np.argwhere(distances > OUTLYING * distances.mean())
+    return far[np.argsort(-distances[tuple(far.T)], kind="stable")[:MOST_OUTLIERS]]
 
 
 def _bins(values: np.ndarray, edges: np.ndarray) -> np.ndarray:

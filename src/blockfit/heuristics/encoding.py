@@ -14,12 +14,14 @@ from blockfit.core.network import narrowest
 from blockfit.core.partition import line_sums
 from blockfit.core.problem import Problem
 from blockfit.heuristics.cover import COUNTED_TYPES
-from blockfit.heuristics.kinds import KINDS, LINEAR
+from blockfit.heuristics.kinds import EMPTY, EVEN, KINDS, LINEAR, ROW_DOMINANT
 from blockfit.heuristics.state import HIGH, LOW, SEEN, TIES
 
 # Below this share of ties, following them one by one beats adding whole rows sixteen at a time.
 SPARSE_DENSITY = 0.04
 SPARSE_CELLS = 100_000
+# Steps of the golden ratio fall into no rhythm with the length of a row.
+_SAMPLED = np.arange(200) * (math.sqrt(5) - 1) / 2 % 1
 # (cells, tables, bits of a cell). Each is compiled apart; floats are exact up to 2**53.
 _WIDTHS: list[tuple[Any, Any, int]] = [
     (np.int8, np.int16, 7),
@@ -41,6 +43,7 @@ class Encoding(NamedTuple):
     tolerance: float
     grain: float  # what one typical tie costs
     dearest: float  # the most that one cell costs; infinite unless costs are linear
+    origin: float  # what has been subtracted from every cell
     cell_type: Any
     table_type: Any
     is_sparse: bool
@@ -108,6 +111,7 @@ def _linear(problem: Problem) -> Encoding:
         0.0,
         float(max(_typical(layers[HIGH]) * max(factors[..., 0].max(), 1), 1)),
         float(largest),
+        0.0,
         cell_type,
         table_type,
         thin,
@@ -118,25 +122,21 @@ def _nonlinear(problem: Problem) -> Encoding:
     network, model, thin = problem.network, problem.model, is_sparse(problem)
     homogeneous = problem.approach in HOMOGENEITY
     kinds, factors, counts = _choices(problem)
-    ties = problem.weights.cells
-    # With com blocks alone, all weighted alike, the sum of squares is the same for any partition.
-    centred = (
-        problem.approach == "squares"
-        and problem.names == {"com"}
-        and (model.centre, model.block_penalties) == (None, None)
-    )
-    if centred and not thin and not network.is_sparse:
-        ties = ties - np.round(ties.flat[:: ties.size // 101 + 1].mean())  # or sums would cancel
-        ties = ties if network.missing is None else ties * ~network.missing
-        low = Layer(0, ties * ties)
-    else:
-        low = problem.layers.low
+    ties, low, origin = problem.weights.cells, problem.layers.low, 0.0
+    power = 2 if problem.approach == "squares" else 1
+    own_centres = homogeneous and model.centre is None and np.isin(kinds, (EVEN, LINEAR)).all()
+    if own_centres and not thin and not network.is_sparse:
+        # Such blocks cost the same wherever 0 lies, and far from it their sums would cancel.
+        origin = _middle(ties, network.missing)
+        ties = ties - origin if network.missing is None else (ties - origin) * ~network.missing
+        low = Layer(0, abs(ties) ** power)
+    # If every block pays alike for its squares, their sum is the same for any partition.
+    constant_squares = own_centres and power == 2 and np.ptp(factors[..., 0]) == 0
     slots = {TIES: Layer(0, network.shaped(ties)), LOW: low}
     if network.missing is not None or problem.one_mode:
         slots[SEEN] = observed_cells(problem)
-    if model.centre is not None or not (
-        homogeneous or problem.names.isdisjoint(("com", "rdo", "cdo"))
-    ):
+    pays_high = factors[..., 0][kinds == LINEAR].any() or (kinds >= ROW_DOMINANT).any()
+    if (model.centre is not None or pays_high) and not is_counted(problem):
         slots[HIGH] = problem.layers.high
     zeros, loops = np.zeros(4), np.zeros((4, network.shape[0]))
     zeros[SEEN] = 1
@@ -147,18 +147,12 @@ def _nonlinear(problem: Problem) -> Encoding:
     if problem.one_mode and not homogeneous:
         loops[HIGH] = problem.layers.high.diagonal()  # a separate diagonal may be read as full
     weight, low_total, constant = max(factors.max(), 1.0), _total(low.deviations), 0.0
-    if centred:
-        constant = weight * (low_total - loops[LOW].sum()) * bool(factors.any())
-    spread = low.deviations
-    if problem.approach == "absolute" and "com" in problem.names and not network.is_sparse:
-        spread = ties - np.median(ties.flat[:: ties.size // 101 + 1])
-    if centred or is_counted(problem) or (problem.approach, problem.names) == ("absolute", {"com"}):
+    if constant_squares:
+        constant = factors[0, 0, 0, 0] * (low_total - loops[LOW].sum())
+    if constant_squares or is_counted(problem) or (own_centres and power == 1):
         del slots[LOW]
-    if is_counted(problem):
-        slots.pop(HIGH, None)
     if network.missing is None:
         slots.pop(SEEN, None)
-    power = 2 if problem.approach == "squares" else 1
     cells = math.prod(network.shape)
     scale = weight * (low_total + cells * abs(float(problem.weights.level)) ** power)
     return Encoding(
@@ -174,9 +168,11 @@ def _nonlinear(problem: Problem) -> Encoding:
         constant,
         problem.tariff.unit / problem.weights.scale**power,
         4 * scale * (max(network.shape) ** power if problem.by_lines else 1) or 1.0,
-        1e-12 * scale,
-        weight * _typical(spread),
+        # Sums of whole numbers do not drift as units move to and fro.
+        (1e-14 if problem.weights.cells.dtype.kind == "i" else 1e-12) * scale,
+        weight * _typical(low.deviations),
         math.inf,
+        origin,
         np.float64,
         np.float64,
         thin,
@@ -197,6 +193,9 @@ def _choices(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
                 block += [(LINEAR, *option) for option in choice.options]
             else:
                 block.append((KINDS[choice.name], choice.weight, 0, 0, 0))
+        if problem.model.centre is None:  # no centre is better than a block's own
+            even = min((weight for kind, weight, *_ in block if kind == EVEN), default=math.inf)
+            block = [each for each in block if each[0] != EMPTY or each[1] < even]
         blocks.append(sorted(block))  # cheap kinds first, so that dear ones can stop early
     counts = np.array([len(block) for block in blocks])
     table = np.array([block + block[-1:] * (counts.max() - len(block)) for block in blocks], float)
@@ -208,10 +207,18 @@ def _total(matrix: Any) -> float:
     return float(line_sums(matrix, np.zeros(matrix.shape[0], np.intp), 1).sum())
 
 
+def sample_of(cells: np.ndarray) -> np.ndarray:
+    return cells.take((_SAMPLED * cells.size).astype(np.intp)) if cells.size else cells
+
+
+def _middle(cells: np.ndarray, missing: np.ndarray | None) -> float:
+    sample = sample_of(cells if missing is None else cells[~missing])
+    return float(np.sort(sample)[len(sample) // 2]) if sample.size else 0.0
+
+
 def _typical(matrix: Any) -> float:
     """The mean size of a sample of the non-zero cells."""
-    cells = (matrix if isinstance(matrix, np.ndarray) else matrix.data).ravel()
-    sample = cells[:: cells.size // 211 + 1]
+    sample = sample_of(matrix if isinstance(matrix, np.ndarray) else matrix.data)
     return float(abs(sample).sum()) / max(int(np.count_nonzero(sample)), 1)
 
 

@@ -19,7 +19,7 @@ from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.heuristics import driver, graphs
 from blockfit.heuristics.allocate import Allocator
-from blockfit.heuristics.encoding import is_sparse
+from blockfit.heuristics.encoding import is_sparse, sample_of
 from blockfit.heuristics.perturb import (
     BLOCK,
     FLIP,
@@ -55,8 +55,7 @@ class TableEngine:
             encoding.most,
         )
         blocks = problem.k[0] * problem.k[1]
-        stored = problem.network.stored.ravel()
-        sample = stored[:: stored.size // 101 + 1]
+        sample = sample_of(problem.network.stored)
         # Zeros leave many units tied, and make groups that only some of the other mode know.
         many_zeros = self.allocator.priced and (
             problem.network.is_sparse or np.count_nonzero(sample) < 0.7 * sample.size

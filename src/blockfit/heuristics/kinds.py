@@ -12,9 +12,10 @@ KINDS = {"den": DENSE, "nul": EMPTY, "com": EVEN, "reg": REGULAR} | {
     for side, prefix in enumerate("rc")
 }
 
-ORDINARY, SEPARATE, IGNORE = range(3)
-BINARY, VALUED, SQUARES, ABSOLUTE = range(4)
-MAX, SUM, MEAN = range(3)
+DIAGONALS = {"ordinary": (ORDINARY := 0), "separate": (SEPARATE := 1), "ignore": (IGNORE := 2)}
+SUMMARIES = {"max": (MAX := 0), "sum": 1, "mean": (MEAN := 2)}
+# The approaches by homogeneity come last.
+APPROACHES = {"binary": (BINARY := 0), "valued": 1, "squares": (SQUARES := 2), "absolute": 3}
 
 
 class Reading(NamedTuple):

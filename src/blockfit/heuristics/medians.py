@@ -29,6 +29,7 @@ class Medians(NamedTuple):
     loops: np.ndarray  # (1, padded) NaN if missing or ignored
     loop_bins: np.ndarray
     edges: np.ndarray  # (2, bins - 1) the least value in each bin: of blocks, and of separate loops
+    outliers: np.ndarray  # (cells, 2) row and column, the farthest first
     histogram: np.ndarray  # (k, l + 1, bins, 2) COUNT and TOTAL
     found: np.ndarray  # (k, l + 1) the median when the block was last priced
     held: np.ndarray  # (2, k, l + 1, 2) the WEIGHT and CENTRE in each mode's distances

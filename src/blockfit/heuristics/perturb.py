@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba import int64, uint64
 
-from blockfit.core.compiled import routine
+from blockfit.core.compiled import inline, routine
 from blockfit.core.lanes import WIDTH, bits, load, lowest_bit
 from blockfit.heuristics.block_costs import block_sum, cell_count, criterion
 from blockfit.heuristics.chance import below, other_than, uniform
@@ -106,6 +106,22 @@ def _seed_block(
             _split(state, far, other, other_target, target, turn == 0)
         else:
             _split(state, side, source, target, other_target if turn else other, turn == 0)
+
+
+@inline
+def _isolate_outlier(medians: Any, state: Any, side: int, target: int, other_target: int) -> bool:
+    """Now and then, start the vacant clusters from a cell that lies far out.
+
+    A median takes no notice of such a cell, so no price would ever lead to a block of its own.
+    """
+    if medians is not None:  # noqa: SIM102  (numba drops the branch only if it stands alone)
+        if len(medians.outliers) and uniform(state) < 0.5:
+            cell = medians.outliers[int(uniform(state) ** 3 * len(medians.outliers))]
+            relocate(state, side, cell[side], target)
+            if other_target >= 0:
+                relocate(state, (side + 1) % state.mode_count, cell[1 - side], other_target)
+            return True
+    return False
 
 
 @routine
@@ -271,10 +287,11 @@ def perturb(state: Any, kind: int) -> None:
             wanted = other_than(state, target, state.modes[side].k)
             _merge(state, side, wanted, target)
             target = wanted
-        if other_target >= 0:
-            _seed_block(state, side, source, target, other, other_target)
-        else:
-            _split(state, side, source, target, other, kind == SEED)
+        if not _isolate_outlier(state.medians, state, side, target, other_target):
+            if other_target >= 0:
+                _seed_block(state, side, source, target, other, other_target)
+            else:
+                _split(state, side, source, target, other, kind == SEED)
     elif kind == STEP:
         _move_a_step(state, side)
     elif kind == SWAP:
