@@ -92,6 +92,7 @@ FEATURES = {
     "fit regular": fitting("search", "thin", blocks="regular"),
     "fit dominant": fitting("search", "thin", blocks="nul,reg,rdo"),
     "fit valued": fitting("search", "valued", approach="valued", sufficient=5),
+    "fit valued regular": fitting("search", "thin_valued", blocks="nul,reg", sufficient=5),
     "fit squares": fitting("search", "valued", approach="squares"),
     "fit absolute": fitting("search", "valued", approach="absolute"),
     "score": Feature(
@@ -168,6 +169,7 @@ def write_inputs(size: str, folder: Path) -> None:
         "one_mode": Network(ties, names, names),
         "flows": Network((ties > 0) * random.lognormal(5, 2, ties.shape).round(), names, names),
     }
+    networks["thin_valued"] = Network(networks["thin"].values * networks["valued"].values, *labels)
     folder.mkdir()
     for name, each in networks.items():
         blockfit.write(each, folder / f"{name}.csv")

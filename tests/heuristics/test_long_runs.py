@@ -47,6 +47,7 @@ def searched(problem):
         (TIES, {"blocks": "nul,com,reg"}),
         (TIES, {"blocks": "rre,cfn,rfn", "scale_lines": False}),
         ([*TIES, NAN], {"blocks": "nul,reg,rdo"}),
+        (TIES, {"blocks": "nul,rdo,cdo"}),
         (COUNTS, {"blocks": "nul,reg,cfn", "sufficient": 3}),
         (GAPS, {"approach": "absolute"}),
         (GAPS, {"approach": "absolute", "blocks": "nul,com", "penalties": {"com": 1.25}}),

@@ -5,9 +5,25 @@ import pytest
 from cases import FAMILIES, partitions, problems
 from hypothesis import given, settings
 
+from blockfit import Blockmodel, Network
 from blockfit.core.criterion import evaluate
 from blockfit.core.partition import Partition
+from blockfit.core.problem import Problem
 from blockfit.heuristics import move_costs
+from blockfit.heuristics.encoding import is_counted
+
+
+def check_prices(problem, partition):
+    before = evaluate(problem, partition).criterion
+    for mode, changes in enumerate(move_costs(problem, partition)):
+        for (unit, target), change in np.ndenumerate(changes):
+            moved = partition[mode].copy()
+            moved[unit] = target
+            pair = [moved, moved] if problem.one_mode else list(partition)
+            pair[mode] = moved
+            if problem.broken_by(Partition(*pair)) is None:
+                after = evaluate(problem, Partition(*pair)).criterion
+                assert change == pytest.approx(float(after - before), abs=1e-9 * (1 + before))
 
 
 @pytest.mark.parametrize("one_mode", [False, True])
@@ -17,16 +33,20 @@ def test_each_move_is_priced_as_the_criterion_changes(family, one_mode):
     @given(problems((family,), one_mode))
     def check(problem):
         candidates = partitions(problem)
-        partition = candidates[len(candidates) // 3]
-        before = evaluate(problem, partition).criterion
-        for mode, changes in enumerate(move_costs(problem, partition)):
-            for (unit, target), change in np.ndenumerate(changes):
-                moved = partition[mode].copy()
-                moved[unit] = target
-                pair = [moved, moved] if one_mode else list(partition)
-                pair[mode] = moved
-                if problem.broken_by(Partition(*pair)) is None:
-                    after = evaluate(problem, Partition(*pair)).criterion
-                    assert change == pytest.approx(float(after - before), abs=1e-9 * (1 + before))
+        check_prices(problem, candidates[len(candidates) // 3])
 
     check()
+
+
+@pytest.mark.parametrize("diagonal", [None, "ordinary", "separate", "ignore"])
+@pytest.mark.parametrize("scale_lines", [True, False])
+@pytest.mark.parametrize("blocks", ["rdo", "cdo", "nul,reg,rdo,cfn"])
+def test_dominant_blocks_without_loops_are_priced_from_counts(blocks, scale_lines, diagonal):
+    random = np.random.default_rng(3)
+    ties = (random.random((19, 19)) < 0.4) & ~np.eye(19, dtype=bool)
+    model = Blockmodel(
+        3 if diagonal else (3, 3), blocks=blocks, scale_lines=scale_lines, diagonal=diagonal
+    )
+    problem, cluster = Problem(Network(ties), model), np.repeat([0, 1, 2], [1, 2, 16])
+    assert is_counted(problem)
+    check_prices(problem, Partition(cluster, cluster if diagonal else cluster[::-1].copy()))

@@ -14,6 +14,7 @@ SIGNED_CHARGES = CHARGES | {"nul": (1, 1)}
 
 # Types judged by their rows and columns; the column types are transposes of the row types.
 LINE_TYPES = ("reg", "rre", "cre", "rdo", "cdo", "rfn", "cfn")
+DOMINANT_TYPES = ("rdo", "cdo")
 TRANSPOSED = {"cre": "rre", "cdo": "rdo", "cfn": "rfn"}
 
 _HOMOGENEOUS = ("nul", "com", "reg", "rre", "cre", "rfn", "cfn", "dnc")

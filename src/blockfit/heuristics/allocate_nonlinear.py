@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from blockfit.core.blocktypes import HOMOGENEITY, LINE_TYPES
-from blockfit.core.lanes import padded
+from blockfit.core.blocktypes import DOMINANT_TYPES, HOMOGENEITY, LINE_TYPES
+from blockfit.core.lanes import WIDTH, padded
 from blockfit.core.network import dense
 from blockfit.core.problem import Problem
 from blockfit.heuristics.cover import Cover
@@ -34,6 +34,8 @@ class Nonlinear:
         shapes: dict[Any, Any] = {}
         if self.counted:
             shapes = {"covered": ((*k, 2), np.float64), "cost": (k, np.float64)}
+            is_dominant = not problem.names.isdisjoint(DOMINANT_TYPES)
+            shapes["fullest"] = ((*k, 2 * is_dominant), np.float64)
         if self.by_cells:
             bins = self._binned["edges"].shape[1] + 1
             shapes["histogram"] = ((k[0], k[1] + 1, bins, 2), np.float64)
@@ -54,7 +56,10 @@ class Nonlinear:
         k = self.problem.k
         parts: dict[str, Any] = {"reading": self._reading()}
         if self.counted:
-            parts["cover"] = Cover(views["covered"], views["cost"], np.zeros((2, max(k), max(k))))
+            gains, raised = np.zeros((2, 2, max(k), max(k)))
+            parts["cover"] = Cover(
+                views["covered"], views["cost"], gains, views["fullest"], raised, np.zeros(WIDTH)
+            )
         if self.by_cells:
             found = np.zeros((k[0], k[1] + 1))
             parts["medians"] = Medians(

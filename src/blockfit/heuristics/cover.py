@@ -1,8 +1,8 @@
-"""Regular and functional blocks of complete binary data, priced from a few counts.
+"""Regular, functional and dominant blocks of complete binary data, priced from a few counts.
 
-Such a block's cost follows from its size, its ties, and how many of its rows and columns have a
-tie. A move changes those only along the unit's own ties, so no block is ever looked through.
-`lines` prices the same types for any other data.
+Such a block's cost follows from its size, its ties, how many of its rows and columns have a tie,
+and the most that one has. A move changes those only along the unit's own ties, so no block is
+looked through for a trial. `lines` prices the same types for any other data.
 """
 
 from typing import Any, NamedTuple
@@ -11,16 +11,18 @@ import numpy as np
 from numba import int64, uint64
 
 from blockfit.core.compiled import inline, routine
-from blockfit.heuristics.kinds import LINEAR, REGULAR, ROW_FUNCTIONAL
+from blockfit.core.lanes import WIDTH, like, load, maximum, store, where
+from blockfit.heuristics.kinds import LINEAR, ORDINARY, REGULAR, ROW_DOMINANT, ROW_FUNCTIONAL
 from blockfit.heuristics.state import TIES
-
-COUNTED_TYPES = frozenset(("nul", "com", "dnc", "reg", "rre", "cre", "rfn", "cfn"))
 
 
 class Cover(NamedTuple):
     covered: np.ndarray  # (k, l, 2) the block's rows, and its columns, that have a tie or a loop
     cost: np.ndarray  # (k, l)
     gains: np.ndarray  # (2, most k, most k) work space: lines that a unit would give a first tie
+    fullest: np.ndarray  # (k, l, 2) the most ties in a row, and in a column; empty if not needed
+    raised: np.ndarray  # like `gains`: the most that a line with a tie to the unit would have
+    lanes: np.ndarray  # (WIDTH,) work space
 
 
 @inline
@@ -57,6 +59,16 @@ def _cost(
         elif kind == REGULAR:
             faults = height * width - rows * columns
             faults = faults if scaled or not faults else height - rows + width - columns
+        elif kind >= ROW_DOMINANT:
+            side = uint64(kind & 1)
+            count, length = (width, height) if side else (height, width)
+            length -= diagonal and state.loops.rule != ORDINARY
+            most = cover.fullest[i, j, side]
+            if as_row:
+                most = max(most, cover.raised[0, j, i] if side else state.modes[0].table[j, at])
+            if as_column:
+                most = max(most, state.modes[1].table[i, at] if side else cover.raised[1, i, j])
+            faults = max(length - most, 0.0) * (count if scaled else min(count, 1.0))
         else:
             count, covered, length = (width, columns, height) if kind & 1 else (height, rows, width)
             faults = (count - covered) * (length if scaled else min(length, 1.0))
@@ -69,9 +81,26 @@ def _cost(
 
 
 @routine
+def _most_ties(cover: Any, mode: Any, cluster: int, other: int) -> float:
+    most = like(mode.table, 0)
+    for at in range(0, mode.units, WIDTH):
+        larger = maximum(most, load(mode.table, (other, at)))
+        most = where(load(mode.cluster, at) == cluster, larger, most)
+    store(cover.lanes, 0, most)
+    largest = 0.0
+    for lane in range(WIDTH):
+        largest = max(largest, cover.lanes[lane])
+    return largest
+
+
+@routine
 def _reprice(cover: Any, state: Any, side: int, cluster: int) -> None:
     for other in range(state.modes[1 - side].k):
         row, column = (other, cluster) if side else (cluster, other)
+        if cover.fullest.size:
+            cover.fullest[row, column, 0] = _most_ties(cover, state.modes[0], row, column)
+            cover.fullest[row, column, 1] = _most_ties(cover, state.modes[1], column, row)
+            state.work += 30 + (state.modes[0].units + state.modes[1].units) // 6
         cover.cost[uint64(row), uint64(column)] = _cost(cover, state, row, column, 0, False, False)
     state.work += 6 * state.modes[1 - side].k
 
@@ -108,8 +137,12 @@ def follow(cover: Any, state: Any, side: int, unit: int, cluster: int, sign: int
                 row, column = (other, cluster) if each else (cluster, other)
                 cover.covered[row, column, 1 - each] += sign * ties.cells[0, at]
         state.work += 10 + 2 * (ties.starts[unit + 1] - ties.starts[unit])
+    # Callers change a unit's cluster only once its move is over.
+    clusters = state.modes[side].cluster
+    recorded, clusters[unit] = clusters[unit], cluster if sign > 0 else -1
     for each in range(side, side + 3 - state.mode_count):
         _reprice(cover, state, each, cluster)
+    clusters[unit] = recorded
 
 
 @routine
@@ -118,14 +151,17 @@ def entry_costs(cover: Any, state: Any, side: int, unit: int, costs: np.ndarray)
     k, far_k, gains = state.modes[side].k, state.modes[1 - side].k, cover.gains
     for each in range(side, side + 3 - state.mode_count):
         ties, far = state.modes[each].sparse, state.modes[1 - each]
-        table, gain = far.table, gains[each]
+        table, gain, raised = far.table, gains[each], cover.raised[each]
         for at in range(gain.size):
-            gain.flat[at] = 0.0
+            gain.flat[at] = raised.flat[at] = 0.0
         for at in range(uint64(ties.starts[unit]), uint64(ties.starts[unit + 1])):
             neighbour, tie = ties.others[at], ties.cells[0, at]
             other = uint64(far.cluster[neighbour])
             for target in range(uint64(k)):
                 gain[other, target] += tie * (table[target, neighbour] == 0)
+            for target in range(uint64(k if cover.fullest.size else 0)):
+                most = tie * (table[target, neighbour] + 1)
+                raised[other, target] = max(raised[other, target], most)
             if state.mode_count == 1 and state.loops.values[TIES, neighbour]:
                 gain[other, other] -= tie * (table[other, neighbour] == 0)
         state.work += 20 + k * (ties.starts[unit + 1] - ties.starts[unit] + 6 * far_k)

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from blockfit.core.blocktypes import HOMOGENEITY
+from blockfit.core.blocktypes import DOMINANT_TYPES, HOMOGENEITY
 from blockfit.core.cells import Layer
 from blockfit.core.criterion import observed_cells
 from blockfit.core.network import narrowest
 from blockfit.core.partition import line_sums
 from blockfit.core.problem import Problem
-from blockfit.heuristics.cover import COUNTED_TYPES
 from blockfit.heuristics.kinds import EMPTY, EVEN, KINDS, LINEAR, ROW_DOMINANT
 from blockfit.heuristics.state import HIGH, LOW, SEEN, TIES
 
@@ -55,8 +54,13 @@ def encode(problem: Problem) -> Encoding:
 
 def is_counted(problem: Problem) -> bool:
     """Whether `cover` can price the model."""
-    complete = problem.approach == "binary" and problem.network.missing is None
-    return problem.by_lines and complete and problem.names <= COUNTED_TYPES
+    network, names = problem.network, problem.names
+    if not problem.by_lines or problem.approach != "binary" or network.missing is not None:
+        return False
+    is_dominant = not names.isdisjoint(DOMINANT_TYPES)
+    return "den" not in names and not (
+        is_dominant and problem.one_mode and network.values.diagonal().any()
+    )
 
 
 def is_sparse(problem: Problem) -> bool:

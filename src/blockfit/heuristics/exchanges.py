@@ -10,6 +10,7 @@ from blockfit.heuristics.moves import (
     IN,
     OUT,
     improves,
+    is_none,
     penalised,
     price_exactly,
     relocate,
@@ -62,7 +63,7 @@ def _bound_swaps(state: Any, side: int) -> bool:
 def _swap_helps(state: Any, side: int, first: int, second: int) -> bool:
     """A quick test from block sums, where units are independent; otherwise always True."""
     mode = state.modes[side]
-    if state.mode_count == 1 or mode.limited:
+    if state.mode_count == 1 or mode.limited or not is_none(state.cover):
         return True
     here, there = int64(mode.cluster[first]), int64(mode.cluster[second])
     change = 0.0
