@@ -127,7 +127,8 @@ def scale():
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         reached, _ = time_to_target(network, model, value, seeds=3, effort=30)
-        steady, run = timed(network, model, seed=1, effort=ties / 1e6, target=0)
+        # The first run is never annealed, so all of its time goes into steps.
+        steady, run = timed(network, model, seed=1, effort=ties / 1e6, restarts=1)
         print(
             f"| {shape[0]:,} x {shape[1]:,}, {ties:,} | {value:.10g} | {fit.criterion:.10g} | "
             f"{seconds:.1f} | {reached:.2f} | "

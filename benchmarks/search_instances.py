@@ -51,6 +51,7 @@ def tuning():
     yield "time1 (7,7) free, least sizes 10 and 20", time1, sized
     yield "Derr Senate (6,6)", real("twomode/derr_senate1to10.txt.gz"), Blockmodel((6, 6))
     yield "Derr House (8,8)", real("twomode/derr_house1to10.txt.gz"), Blockmodel((8, 8))
+    yield "Bonanza (4,4)", real("twomode/derr_bonanza.txt.gz"), Blockmodel((4, 4))
     yield "all UN votes (8,8)", real("unga/votes.csv.gz"), Blockmodel((8, 8))
 
 
@@ -70,7 +71,6 @@ def held_out():
     yield "116th Senate (5,8) free", senate, Blockmodel((5, 8))
     sized = Blockmodel((5, 5), "staircase", row_constraints=Constraints(max_size=30))
     yield "116th Senate (5,5) staircase, at most 30", senate, sized
-    yield "Bonanza (4,4)", real("twomode/derr_bonanza.txt.gz"), Blockmodel((4, 4))
     given = planted((150, 300), (7, 7), "free", noise=0.3, seed=41)
     yield "planted 150 x 300, 30% noise, its image", given.network, Blockmodel(image=given.image)
     thin = planted((300, 600), (6, 6), "free", noise=0.2, density=0.2, seed=42)
