@@ -40,7 +40,7 @@ from blockfit.experiments import planted
 
 # Rows and columns, k of each, and the units of a one-mode network with as many cells.
 SIZES = {"small": ((20, 30), 3, 25), "un": ((141, 276), 7, 197), "large": ((446, 873), 7, 624)}
-SEED, NOISE = 90_417, 0.2
+SEED, NOISE = 52_883, 0.2
 EXACT_SECONDS, WARM_UP_SECONDS, START_UP_REPEATS = 1, 120, 3
 COMMAND = [sys.executable, "-m", "blockfit"]
 TIME1 = Path(__file__).resolve().parents[2] / "shared/data/unga/time1.csv"
