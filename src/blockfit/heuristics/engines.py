@@ -37,6 +37,7 @@ from blockfit.heuristics.perturb import (
 # of an engine's `size`, which is UN_SIZE on an array of 141 x 276.
 UN_SIZE, UN_WORK, MOST_WORK = 2_500, 3e8, 1.2e10
 QUICK_WORK = 5e6
+SMALL_CELLS = 2_000
 
 
 class TableEngine:
@@ -67,11 +68,12 @@ class TableEngine:
             and problem.k[0] == problem.k[1] > 1
             and not problem.one_mode
         )
-        slack = 0.04 if staircase else 0.24 if self.allocator.priced else 0.07
+        small = math.prod(problem.network.shape) <= SMALL_CELLS
+        slack = 0.04 if staircase else 0.24 if self.allocator.priced or small else 0.07
         self.slack = slack * math.sqrt(encoding.grain)
         choices = encoding.factors.shape[2] > 1
         self.mix = _mix(
-            self.allocator.priced, self.allocator.free, choices, staircase, bool(many_zeros)
+            self.allocator.priced, self.allocator.free, choices, staircase, bool(many_zeros), small
         )
         first = self.allocator.matrices[0]
         self.size = first.cells.size * 2 if encoding.is_sparse else first.nbytes // 16
@@ -95,14 +97,18 @@ def _split(rows: int, clusters: np.ndarray) -> Partition:
 
 
 @cache
-def _mix(priced: bool, free: bool, choices: bool, staircase: bool, many_zeros: bool) -> np.ndarray:
+def _mix(
+    priced: bool, free: bool, choices: bool, staircase: bool, many_zeros: bool, small: bool
+) -> np.ndarray:
     """The cumulative chances of the perturbations."""
     chances = np.zeros(10)
     chances[[RESPLIT, SEED, BLOCK, SCATTER]] = 2, 3, 1 if staircase else 2, 1
     chances[TRANSFER] = 5 if many_zeros else 0.5
     chances[STEP] = 12 * staircase
     chances[SWAP] = 0 if free else 0.2 if staircase else 3
-    if not priced:  # flips and shakes need prices
+    if not priced and small:  # one unit can decide a block, so single units are worth moving
+        chances[[TRANSFER, SCATTER, HEAT]] = 12, 6, 1
+    elif not priced:  # flips and shakes need prices
         chances[[RESPLIT, BLOCK, TRANSFER, HEAT]] = 4, 4, 3, 2
     else:
         chances[FLIP] = (4 if many_zeros else 9) * choices
