@@ -102,7 +102,7 @@ def test_balance_with_free_k():
 
 
 def test_refusals():
-    with pytest.raises(InputError, match="no meaning in a binary model"):
+    with pytest.raises(InputError, match="no meaning in binary models"):
         alpha_path("example:southern-women", Blockmodel((2, 2)))
     with pytest.raises(InputError, match="within 0 and 1"):
         alpha_path("example:supreme-court", Blockmodel((2, 2)), between=(0, 1))

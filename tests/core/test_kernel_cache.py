@@ -73,6 +73,16 @@ def test_a_truncated_file_is_replaced(toy, tmp_path, suffix):
     assert [toy(), toy()] == [(10, 1), (10, 0)]
 
 
+def test_damaged_code_is_not_run(toy, tmp_path):
+    toy()
+    (path,) = tmp_path.rglob("*.nbc")
+    content = bytearray(path.read_bytes())
+    start = content.index(b"ELF") if b"ELF" in content else len(content) // 2
+    content[start + 64 : start + 320] = bytes(256)
+    path.write_bytes(content)
+    assert [toy(), toy()] == [(10, 1), (10, 0)]
+
+
 def test_the_clock_runs_while_a_users_own_function_compiles():
     readings = []
 

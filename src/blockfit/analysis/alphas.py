@@ -167,7 +167,7 @@ def alpha_path(
         raise InputError(f"alpha must run upwards within 0 and 1, not {between[0]}:{between[1]}.")
     problem = Problem(as_network(data), model.replace(alpha=0.5))
     if problem.approach != "signed":
-        raise InputError(f"alpha weighs signs, so it has no meaning in a {problem.approach} model.")
+        raise InputError(f"alpha weighs signs, so it has no meaning in {problem.approach} models.")
     low, high = map(decimal, between)
     reference = min(max(decimal(model.alpha), low), high)
     tracer = Tracer(problem, low, high, options | {"method": method, "seed": drawn(seed)}, show)
@@ -178,7 +178,11 @@ def alpha_path(
         if not tracer.envelope.lines:
             raise
         interrupted = True
-    return AlphaPath(list(_stretches(tracer)), float(reference), interrupted)
+    try:
+        stretches = list(_stretches(tracer))
+    except KeyboardInterrupt:  # the search is over, so all of it can still be kept
+        stretches = list(_stretches(tracer))
+    return AlphaPath(stretches, float(reference), interrupted)
 
 
 def _stretches(tracer: Tracer) -> Iterator[Stretch]:

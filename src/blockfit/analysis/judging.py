@@ -97,7 +97,7 @@ class Judgement(Result):
         yield f"{summary.headline(self.fit)}.{share}"
         yield self.verdict
         yield "Against random partitions (fitted noise also does well here):"
-        yield self.chance.round(3).reset_index()
+        yield self.chance.reset_index()
         yield image_caption(self.fit)
         names = (self.fit.cluster_names(mode) for mode in (0, 1))
         blocks = np.char.add(np.char.add(self.fit.types, " "), block_figures(self.fit)[1])
@@ -107,7 +107,7 @@ class Judgement(Result):
             by = next(name for name in ("rate", "cost", "margin") if name in table)
             yield f"The {noun}s that fit least well:"
             worst = table.sort_values(by, ascending=by == "margin", kind="stable")
-            yield worst.head(UNITS_SHOWN).round(3).reset_index()
+            yield worst.head(UNITS_SHOWN).reset_index()
         yield f"{self.stability} Seed {self.seed}."
 
     def fields(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from blockfit.cli import commands
+from blockfit.cli.address_space import fit_address_space
 from blockfit.core.errors import InputError
 
 
@@ -70,6 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # for labels outside its encoding
     status = 0
     try:
+        fit_address_space()
         args.run(args)
         sys.stdout.flush()
     except InputError as error:

@@ -24,12 +24,25 @@ from numba.core.extending import _Intrinsic
 _IMPLIED = [Path(__file__).with_name(name) for name in ("compiled.py", "lanes.py")]
 
 
+class _CheckedFile(IndexDataCacheFile):
+    """Damaged machine code would load, and then crash or give wrong answers."""
+
+    def _save_data(self, name: str, data: Any) -> None:
+        content = self._dump(data)
+        super()._save_data(name, (_digest(content), content))
+
+    def _load_data(self, name: str) -> Any:
+        digest, content, *_ = super()._load_data(name)
+        is_whole = isinstance(content, bytes) and digest == _digest(content)
+        return pickle.loads(content) if is_whole else None
+
+
 class KernelCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._open(signature, context.codegen())
         compiled = None
         # numba would first load all that it needs to compile: a quarter of a warm command's time.
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+        with contextlib.suppress(Exception):  # a damaged pickle can raise anything
             compiled = self._load_overload(signature, context)
         if compiled is None:
             _announce()
@@ -46,7 +59,7 @@ class KernelCache(FunctionCache):
         """Returns the part of the files' name that stands for the types and the processor."""
         prefix = _digest(repr((signature, codegen.magic_tuple())).encode())
         name = f"{self._stem}-{prefix}-{self._stamp}"
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, self._stamp)
+        self._cache_file = _CheckedFile(self._cache_path, name, self._stamp)
         return prefix
 
     @property

@@ -132,7 +132,7 @@ class Problem:
         model, network, approach = self.model, self.network, self.approach
         if wrong := sorted(self.names - set(APPROACH_TYPES[approach])):
             raise InputError(
-                f"A {approach} model cannot have {', '.join(wrong)} blocks; "
+                f"This {approach} model cannot have {', '.join(wrong)} blocks; "
                 f"its types are {', '.join(APPROACH_TYPES[approach])}."
             )
         if approach == "valued" and model.sufficient is None:
@@ -147,9 +147,9 @@ class Problem:
             "density": approach == "binary",
         }.items():
             if getattr(model, option) is not None and not applies:
-                raise InputError(f"`{option}` has no meaning in a {approach} model.")
+                raise InputError(f"`{option}` has no meaning in {approach} models.")
         if model.alpha != 0.5 and approach != "signed":
-            raise InputError(f"`alpha` has no meaning in a {approach} model; use penalties.")
+            raise InputError(f"`alpha` has no meaning in {approach} models; use penalties.")
         if (table := model.block_penalties) is not None and (
             self.free_k or [len(row) for row in table] != [self.k[1]] * self.k[0]
         ):

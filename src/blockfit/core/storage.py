@@ -63,6 +63,8 @@ def decode(saved: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError("This is not a saved fit: it has no format_version.")
     if version > FORMAT_VERSION:
         raise InputError(f"This fit has format version {version}; upgrade blockfit to read it.")
+    if "image" not in saved:
+        raise InputError("This is not a whole saved fit: it has no image. Is it an analysis?")
     try:
         return _decode(saved)
     except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:

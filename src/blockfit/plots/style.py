@@ -6,6 +6,7 @@ dollar sign and never starts mathematics. matplotlib loads when used, since the 
 
 from __future__ import annotations
 
+import io
 import logging
 import warnings
 from collections.abc import Iterable
@@ -91,13 +92,12 @@ def save_figure(figure: Figure, path: PathLike, dpi: float = DPI) -> None:
     # Journals ask for TrueType fonts, which also keep a PDF's text searchable.
     settings: Any = {"pdf.fonttype": 42, "svg.hashsalt": "blockfit", "text.parse_math": False}
     settings["text.hinting"] = "no_hinting"  # as `text_width` measures it, and quicker to draw
-    with (
-        replacing(path) as scratch,
-        rc_context(settings),
-        warnings.catch_warnings(record=True) as met,
-    ):
+    drawn = io.BytesIO()  # matplotlib's PDF writer cannot report a full disk
+    with rc_context(settings), warnings.catch_warnings(record=True) as met:
         warnings.simplefilter("always")
-        figure.savefig(scratch, format=kind, dpi=dpi, metadata=undated, **packing)
+        figure.savefig(drawn, format=kind, dpi=dpi, metadata=undated, **packing)
+    with replacing(path) as scratch:
+        scratch.write_bytes(drawn.getvalue())
     notes = {str(warning.message) for warning in met}
     if glyphs := {note for note in notes if "missing from font" in note}:
         notes = notes - glyphs | {
