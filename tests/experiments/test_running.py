@@ -7,11 +7,11 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, contextmanager
 
 import pandas as pd
 import pytest
+from waiting import wait_until
 
 from blockfit import InputError
 from blockfit.cli import main
@@ -61,13 +61,6 @@ def calls(folder):
     return [tuple(map(int, line.split())) for line in lines]
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
     return state.stdout.strip()[:1] not in ("", "Z")
@@ -108,12 +101,12 @@ def test_a_stopped_study_resumes_with_the_same_results(how, tmp_path, unbroken):
     study, out = make(tmp_path), tmp_path / "out"
     (tmp_path / "hold").touch()
     with started("blockfit", "experiment", "run", study, "--out", out, "--jobs", 1) as process:
-        wait_for(lambda: len(calls(tmp_path)) == 4)
+        wait_until(lambda: len(calls(tmp_path)) == 4, seconds=300)
         with pytest.raises(InputError, match="Another run"):
             run(study, out)
         process.send_signal(how)
         assert process.wait(60) == (130 if how == signal.SIGINT else -how)
-    wait_for(lambda: not is_running(calls(tmp_path)[-1][1]))
+    wait_until(lambda: not is_running(calls(tmp_path)[-1][1]), seconds=300)
     if how == signal.SIGINT:
         assert set(timeless(out)["status"]) <= {"feasible", "optimal"}
     (tmp_path / "hold").unlink()
@@ -221,20 +214,22 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(tmp_path, unb
     with ExitStack() as stack:
         scheduler = ["scheduler", *loopback, "--port", 0, "--scheduler-file", address_file]
         stack.enter_context(started("dask", *scheduler, **quiet))
-        wait_for(lambda: address_file.exists() and address_file.read_text().endswith("}"))
+        wait_until(
+            lambda: address_file.exists() and address_file.read_text().endswith("}"), seconds=300
+        )
         address = json.loads(address_file.read_text())["address"]
         assert address.startswith("tcp://127.0.0.1:")
         worker = ["worker", address, *loopback, "--nthreads", 1, "--no-nanny"]
         both = [stack.enter_context(started("dask", *worker, **quiet)) for _ in range(2)]
         command = ["blockfit", "experiment", "run", study, "--out", out, "--scheduler", address]
         process = stack.enter_context(started(*command))
-        wait_for(lambda: len(calls(tmp_path)) >= 4)
+        wait_until(lambda: len(calls(tmp_path)) >= 4, seconds=300)
         seed, sandbox, holder = calls(tmp_path)[-1]
         assert holder in [each.pid for each in both]
         os.kill(holder, signal.SIGKILL)
-        wait_for(lambda: not is_running(sandbox))
+        wait_until(lambda: not is_running(sandbox), seconds=300)
         (tmp_path / "hold").unlink()
         assert process.wait(300) == 0
         assert [call[0] for call in calls(tmp_path)].count(seed) == 2
-        wait_for(lambda: not any(is_running(call[1]) for call in calls(tmp_path)))
+        wait_until(lambda: not any(is_running(call[1]) for call in calls(tmp_path)), seconds=300)
     pd.testing.assert_frame_equal(timeless(out), timeless(unbroken / "out"))

@@ -7,12 +7,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
+from waiting import wait_until
 
 from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.clock import clock
@@ -49,20 +49,13 @@ def processes_using(folder):
     return [line for line in lines if str(folder) in line]
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def wait_for_a_long_solve(folder):
     def solving():
         with contextlib.suppress(FileNotFoundError):  # the file of a trial, just removed
             large = [path for path in folder.glob("*/*.lp") if path.stat().st_size > 10_000]
             return any(str(path) in line for line in processes_using(folder) for path in large)
 
-    wait_until(solving)
+    wait_until(solving, seconds=60)
 
 
 @contextlib.contextmanager
@@ -80,7 +73,7 @@ def folder(tmp_path, monkeypatch):
     (path := tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(path))
     yield path
-    wait_until(lambda: not processes_using(path))
+    wait_until(lambda: not processes_using(path), seconds=60)
     assert not list(path.iterdir())
 
 
@@ -157,7 +150,7 @@ def test_an_interrupted_solver_hands_back_its_solution_but_no_bound(
     cbc_that(f'trap "exit 0" INT; $real "$@"; touch {solved}; while :; do sleep 0.01; done')
     monkeypatch.setattr(named, "GRACE_SECONDS", 60)
     problem, budget = noise(6), Budget(options={"solver": "cbc"})
-    with interrupting(budget, lambda: wait_until(solved.exists)):
+    with interrupting(budget, lambda: wait_until(solved.exists, seconds=60)):
         outcome = mip.solve(problem, budget)
     assert outcome.stopped == "interrupted"
     assert outcome.bound < budget.monitor.criterion == cpsat.solve(problem, Budget()).bound

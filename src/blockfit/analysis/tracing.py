@@ -148,9 +148,8 @@ class Tracer:
         sums = four_sums(layers.high, layers.low, partition, problem.k, problem.one_mode)
         parts = tariff.options.astype(object) * sums[:, :, None].astype(object)
         totals = (parts[..., :2] + parts[..., 2:]).reshape(-1, parts.shape[2], 2)
-        return Priced(
-            partition, totals, 2 * tariff.unit / layers.scale
-        )  # the tariff's alpha is 1/2
+        unit = 2 * tariff.unit / layers.scale  # the tariff's alpha is 1/2
+        return Priced(partition, totals, unit)
 
     def line(self, priced: Priced, alpha: Fraction) -> Line:
         """With the image that is best at this alpha."""

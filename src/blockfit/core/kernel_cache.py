@@ -32,9 +32,8 @@ class _CheckedFile(IndexDataCacheFile):
         super()._save_data(name, (_digest(content), content))
 
     def _load_data(self, name: str) -> Any:
-        digest, content, *_ = super()._load_data(name)
-        is_whole = isinstance(content, bytes) and digest == _digest(content)
-        return pickle.loads(content) if is_whole else None
+        digest, content = super()._load_data(name)
+        return pickle.loads(content) if digest == _digest(content) else None
 
 
 class KernelCache(FunctionCache):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
@@ -87,29 +88,31 @@ class Problem:
             return decimal(self.model.density or 0)
         return decimal(self.model.sufficient or 0) * self.weights.scale
 
-    def idle_options(self) -> list[str]:
+    def idle_options(self) -> Iterator[str]:
         """What the model sets to no effect, and why."""
         model, names = self.model, self.names
+        for name in sorted(model.penalties.keys() - names):
+            yield f"The penalty on {name} has no effect: no block may be of that type."
+        if model.diagonal and not self.one_mode:
+            yield "`diagonal` has no effect: the data are two-mode."
+        if model.density and "den" not in names:
+            yield "`density` has no effect: no block may be den."
         summarised = self.approach != "binary" and names & {"reg", "rre", "cre"}
-        reasons = {
-            f"The penalty on {name} has no effect: no block may be of that type.": True
-            for name in sorted(model.penalties.keys() - names)
-        } | {
-            "`diagonal` has no effect: the data are two-mode.": model.diagonal
-            and not self.one_mode,
-            "`density` has no effect: no block may be den.": model.density and "den" not in names,
-            "`line_summary` has no effect: it is for regular blocks of valued data.": (
-                model.line_summary != "max" and not summarised
-            ),
-            "Unscaled lines have no effect: no block is judged by its rows or columns.": (
-                not model.scale_lines and names.isdisjoint(LINE_TYPES)
-            ),
-        }
-        return [reason for reason, holds in reasons.items() if holds]
+        if model.line_summary != "max" and not summarised:
+            yield "`line_summary` has no effect: it is for regular blocks of valued data."
+        if not model.scale_lines and names.isdisjoint(LINE_TYPES):
+            yield "Unscaled lines have no effect: no block is judged by its rows or columns."
 
     def with_k(self, k: int) -> Problem:
         """The problem that a free number of clusters becomes once it is known."""
-        problem = Problem(self.network, self.model.replace(k=k))
+        return self._on_same_cells(self.model.replace(k=k))
+
+    def with_alpha(self, alpha: float) -> Problem:
+        return self._on_same_cells(self.model.replace(alpha=alpha))
+
+    def _on_same_cells(self, model: Blockmodel) -> Problem:
+        """For a model that reads the cells as this one does, so that they are not read again."""
+        problem = Problem(self.network, model)
         problem.weights, problem.layers = self.weights, self.layers
         return problem
 

@@ -1,11 +1,17 @@
 """Which relabellings of clusters leave a model as it is."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 
 from blockfit.core.partition import Partition, block_sums
 from blockfit.core.problem import Problem
+
+
+def numbered(keys: Iterable[Hashable]) -> np.ndarray:
+    """Equal keys get equal numbers, in order of first appearance."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
 
 
 def interchangeable(problem: Problem, mode: int) -> list[list[int]]:
@@ -93,5 +99,4 @@ def _rule_kinds(problem: Problem, mode: int) -> np.ndarray:
         return np.zeros(problem.k[mode], np.intp)
     allowed = [] if rules.allowed is None else [rules.allowed]
     table = np.vstack([rules.min_size, rules.max_size, *allowed])
-    kinds: dict[bytes, int] = {}
-    return np.array([kinds.setdefault(column.tobytes(), len(kinds)) for column in table.T])
+    return numbered(column.tobytes() for column in table.T)

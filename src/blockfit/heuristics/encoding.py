@@ -126,6 +126,7 @@ def _nonlinear(problem: Problem) -> Encoding:
     network, model, thin = problem.network, problem.model, is_sparse(problem)
     homogeneous = problem.approach in HOMOGENEITY
     kinds, factors, counts = _choices(problem)
+    counted = is_counted(problem)
     ties, low, origin = problem.weights.cells, problem.layers.low, 0.0
     power = 2 if problem.approach == "squares" else 1
     own_centres = homogeneous and model.centre is None and np.isin(kinds, (EVEN, LINEAR)).all()
@@ -140,7 +141,7 @@ def _nonlinear(problem: Problem) -> Encoding:
     if network.missing is not None or problem.one_mode:
         slots[SEEN] = observed_cells(problem)
     pays_high = factors[..., 0][kinds == LINEAR].any() or (kinds >= ROW_DOMINANT).any()
-    if (model.centre is not None or pays_high) and not is_counted(problem):
+    if (model.centre is not None or pays_high) and not counted:
         slots[HIGH] = problem.layers.high
     zeros, loops = np.zeros(4), np.zeros((4, network.shape[0]))
     zeros[SEEN] = 1
@@ -153,7 +154,7 @@ def _nonlinear(problem: Problem) -> Encoding:
     weight, low_total, constant = max(factors.max(), 1.0), _total(low.deviations), 0.0
     if constant_squares:
         constant = factors[0, 0, 0, 0] * (low_total - loops[LOW].sum())
-    if constant_squares or is_counted(problem) or (own_centres and power == 1):
+    if constant_squares or counted or (own_centres and power == 1):
         del slots[LOW]
     if network.missing is None:
         slots.pop(SEEN, None)

@@ -1,17 +1,9 @@
 """Arrays that give each item the number of its group."""
 
-from collections.abc import Hashable, Iterable
-
 import numpy as np
 
 from blockfit.core.problem import Problem
 from blockfit.core.symmetry import interchangeable
-
-
-def numbered(keys: Iterable[Hashable]) -> np.ndarray:
-    """Equal keys get equal numbers, in order of first appearance."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
 
 
 def cluster_classes(problem: Problem, mode: int) -> np.ndarray:

@@ -11,7 +11,8 @@ import numpy as np
 
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
-from blockfit.models.groupings import cluster_classes, numbered
+from blockfit.core.symmetry import numbered
+from blockfit.models.groupings import cluster_classes
 
 # Past this many clusters in all, only plain swaps of two clusters are looked for.
 _MOST_SEARCHED = 40

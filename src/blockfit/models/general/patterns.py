@@ -13,6 +13,7 @@ import numpy as np
 
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
+from blockfit.core.symmetry import numbered
 from blockfit.models.general.charges import Charges, Region
 from blockfit.models.general.clusters import (
     break_symmetry,
@@ -24,7 +25,7 @@ from blockfit.models.general.clusters import (
 from blockfit.models.general.formulation import Formulation
 from blockfit.models.general.labelled import Pays, charge_cells, pattern_pays
 from blockfit.models.general.program import Program
-from blockfit.models.groupings import filled, numbered
+from blockfit.models.groupings import filled
 
 MOST_PATTERNS = 256
 

@@ -11,8 +11,9 @@ import numpy as np
 from blockfit.core.constraints import Rules
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
+from blockfit.core.symmetry import numbered
 from blockfit.models.dominance import undominated
-from blockfit.models.groupings import cluster_classes, filled, numbered
+from blockfit.models.groupings import cluster_classes, filled
 
 _NO_PAIRS = np.zeros((0, 2), np.intp)
 
