@@ -10,7 +10,7 @@ import pytest
 from blockfit import Fit
 from blockfit.cli import main
 
-TUTORIAL = Path(__file__).resolve().parents[2] / "docs/tutorial.md"
+TUTORIAL = Path(__file__).resolve().parents[2] / "docs/guide/tutorial.md"
 QUICK = "--method search --seed 1 --restarts 3"
 
 

@@ -18,7 +18,7 @@ from blockfit.experiments import Study, planted, run
 ROOT = Path(__file__).parents[2]
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PARSER = build_parser()
@@ -130,9 +130,11 @@ def test_a_snippet_runs(code, tmp_path, monkeypatch, request):
 
 
 def test_the_study_file_and_plug_in_work(tmp_path):
-    study, plug_ins, _ = map(tomllib.loads, blocks("docs/experiments.md", "toml"))
+    study, plug_ins, _ = map(tomllib.loads, blocks("docs/guide/experiments.md", "toml"))
     assert len(Study(**study).instances()) == (8 + 1) * study["replicates"]
-    (code,) = (code for code in blocks("docs/experiments.md", "python") if "def solve" in code)
+    (code,) = (
+        code for code in blocks("docs/guide/experiments.md", "python") if "def solve" in code
+    )
     (tmp_path / "annealing.py").write_text(code)
     methods = {"annealing": plug_ins["methods"]["annealing"]}
     results = run(Study({"shape": "6x8", "k": "2,3"}, methods, folder=tmp_path), tmp_path, jobs=1)
@@ -150,7 +152,7 @@ def test_every_command_and_option_is_described():
 
 
 def test_the_index_lists_the_public_names_and_no_others():
-    index = PAGES["docs/reference.md"].partition("## Index of names")[2]
+    index = PAGES["docs/guide/reference.md"].partition("## Index of names")[2]
     listed, package = {}, None
     for first, names in re.findall(r"^\| (?:`(blockfit\S*)` )?\|(.*?)\|", index, re.MULTILINE):
         package = first or package

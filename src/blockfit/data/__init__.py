@@ -1,4 +1,4 @@
-"""Reading, coding and writing data. docs/data.md and docs/votes.md describe the formats."""
+"""Reading, coding and writing data. The guide describes the formats."""
 
 from blockfit.data.formats.pajek_models import read_model
 from blockfit.data.partitions import read_partition

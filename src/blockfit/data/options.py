@@ -42,7 +42,7 @@ class Refusing:
 
 @dataclass(frozen=True)
 class ReadOptions(Refusing):
-    """docs/data.md explains each. None leaves the choice to what the file holds."""
+    """docs/guide/data.md explains each. None leaves the choice to what the file holds."""
 
     file_format: str | None = None
     sheet: Column | None = None

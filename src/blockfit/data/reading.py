@@ -40,7 +40,7 @@ _RULES = 2  # recorded with each reading; release 0.1 recorded none
 
 
 def read(source: PathLike, **options: Any) -> Network:
-    """The network in a file, or `example:NAME`. docs/data.md lists formats and options."""
+    """The network in a file, or `example:NAME`. docs/guide/data.md lists formats and options."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"read takes a path; as_network takes a {type(source).__name__}.")
     return _network(source, options)
@@ -72,7 +72,7 @@ def as_network(data: Any, **options: Any) -> Network:
 
 
 def read_votes(source: Any = UN, **options: Any) -> Network:
-    """Vote records as a signed array of voters by roll calls. docs/votes.md lists the options.
+    """Vote records as a signed array of voters by roll calls. The guide lists the options.
 
     `source` is a file, a folder, a DataFrame, or "un" to download the General Assembly's votes.
     """

@@ -17,7 +17,7 @@ USUAL_ABSENCE = 0.25
 
 @dataclass(frozen=True)
 class VoteOptions(Refusing):
-    """docs/votes.md explains each."""
+    """docs/guide/votes.md explains each."""
 
     roll_calls: str | None = None
     issues: str | None = None

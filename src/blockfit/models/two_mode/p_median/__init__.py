@@ -1,4 +1,4 @@
 """A lower bound that leaves the rows unclustered, which makes a p-median problem of the columns.
 
-docs/bounds.md says why it is valid.
+docs/internals/bounds.md says why it is valid.
 """
