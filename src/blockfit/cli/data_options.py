@@ -49,6 +49,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--exact-labels", "labels that differ only in letter case differ", action="store_true")
     add("--verbatim", "take no row or column for a title, total or note", action="store_true")
     add("--transpose", "swap rows and columns", action="store_true")
+    add("--nouns", "what to call a row and a column, such as deputy,bill", metavar="ROW,COLUMN")
 
 
 def read_options(args: argparse.Namespace) -> dict[str, Any]:

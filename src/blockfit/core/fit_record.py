@@ -13,6 +13,7 @@ from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.description import Description
 from blockfit.core.matching import placed_elsewhere
 from blockfit.core.network import Network
+from blockfit.core.nouns import Nouns, nouns_of
 from blockfit.core.partition import Partition
 from blockfit.errors import InputError
 
@@ -65,6 +66,11 @@ class FitRecord:
     def mode_nouns(self) -> tuple[str, ...]:
         """What to call a member of each mode."""
         return ("unit",) if self.one_mode else ("row", "column")
+
+    @property
+    def nouns(self) -> Nouns:
+        """What the data call their units, cells and clusters."""
+        return nouns_of(self.description.provenance, self.one_mode)
 
     @property
     def gap(self) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from blockfit.core.nouns import transposed
 from blockfit.errors import InputError
 
 Matrix = Any  # a 2-D ndarray or a scipy.sparse.csr_array
@@ -37,6 +38,7 @@ class Network:
     `signed=True` keeps data signed where they hold no negative tie.
     `provenance` (plain JSON values) says where the data came from, and is saved with each fit.
     The attribute tables are indexed by label; a `title` column describes an item.
+    `cast` holds each cell's `data.coding.Vote`, since a coding may give several the same value.
     """
 
     def __init__(
@@ -50,6 +52,7 @@ class Network:
         provenance: Mapping[str, Any] | None = None,
         row_attributes: pd.DataFrame | None = None,
         column_attributes: pd.DataFrame | None = None,
+        cast: np.ndarray | None = None,
     ) -> None:
         self.values = _own_copy(values)
         self.shape: tuple[int, int] = self.values.shape
@@ -62,6 +65,7 @@ class Network:
         self.provenance = dict(provenance or {})
         self.row_attributes = row_attributes
         self.column_attributes = column_attributes
+        self.cast = cast
         missing = np.isnan(self.stored)
         self.missing = missing if missing.any() else None
         self.decimals = self._as_decimals()
@@ -105,7 +109,8 @@ class Network:
         if self.row_labels.equals(self.column_labels):
             return self
         order = self.column_labels.astype(str).get_indexer(self.row_labels.astype(str))
-        return self.replace(values=self.values[:, order], column_labels=self.row_labels)
+        cast = None if self.cast is None else self.cast[:, order]
+        return self.replace(values=self.values[:, order], column_labels=self.row_labels, cast=cast)
 
     @cached_property
     def checksum(self) -> str:
@@ -128,6 +133,7 @@ class Network:
         """A copy with some of the constructor's arguments changed."""
         names = ["values", "row_labels", "column_labels", "two_mode", "signed", "provenance"]
         names += ["row_attributes", "column_attributes"]
+        names += [] if "values" in changes else ["cast"]  # other values are other votes
         return Network(**{name: getattr(self, name) for name in names} | changes)
 
     def subset(
@@ -142,6 +148,7 @@ class Network:
         kept = {"rows": list(map(str, row_labels)), "columns": list(map(str, column_labels))}
         return self.replace(
             values=self.values[row_at][:, column_at],
+            cast=None if self.cast is None else self.cast[row_at][:, column_at],
             row_labels=row_labels,
             column_labels=column_labels,
             provenance=self.provenance | {"subset": kept},
@@ -174,6 +181,8 @@ class Network:
     def transpose(self) -> Network:
         return self.replace(
             values=self.values.T,
+            cast=None if self.cast is None else self.cast.T,
+            provenance=transposed(self.provenance),
             row_labels=self.column_labels,
             column_labels=self.row_labels,
             row_attributes=self.column_attributes,

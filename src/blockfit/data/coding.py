@@ -9,7 +9,8 @@ import unicodedata
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import cache
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -155,7 +156,7 @@ def parse_coding(
         return CODINGS[coding.lower()]
     if scheme == "voteview":
         usual = CODINGS["legislature"]
-    elif scheme or _is_general_assembly(voters):
+    elif scheme or is_general_assembly(voters):
         usual = CODINGS["paper" if as_paper else "un"]
     else:
         usual = CODINGS["neutral"]
@@ -212,7 +213,7 @@ def un_states() -> dict[str, str]:
         return {row["ccode"]: row["state"] for row in csv.DictReader(file)}
 
 
-def _is_general_assembly(voters: Iterable[str]) -> bool:
+def is_general_assembly(voters: Iterable[Any]) -> bool:
     """The Assembly has never had fewer than 51 members, and no other body has such voters."""
-    names = {voter.casefold() for voter in voters}
+    names = {str(voter).casefold() for voter in islice(voters, 1000)}
     return len(names) >= 50 and sum(name.casefold() in names for name in un_states().values()) >= 50

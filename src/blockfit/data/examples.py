@@ -1,11 +1,12 @@
 """Real data that ship with the package; bundled/README.md credits them."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from blockfit.core.network import Network
+from blockfit.core.nouns import vote_nouns
 from blockfit.errors import InputError
 
 PREFIX = "example:"
@@ -16,6 +17,7 @@ class Example(NamedTuple):
     file: str | None
     source: str
     coding: str
+    nouns: dict[str, Any]
     items: str | None = None
 
 
@@ -24,17 +26,20 @@ EXAMPLES = {
         "senate.csv",
         "Roll calls of the 109th US Senate, 2005-06 (Jeff Lewis and Keith Poole, via R's pscl)",
         "yea 1, nay -1, no vote missing",
+        vote_nouns("senator"),
         "senate-roll-calls.csv",
     ),
     "supreme-court": Example(
         "supreme-court.csv",
         "Split decisions of the US Supreme Court, 2000 term (Harold Spaeth, via R's MCMCpack)",
         "liberal 1, conservative -1, no vote missing",
+        vote_nouns("justice", "case", yes="liberal", no="conservative"),
     ),
     "southern-women": Example(
         None,
         "Southern Women (Davis, Gardner and Gardner 1941, via networkx)",
         "attended 1, did not attend 0",
+        {"units": ["woman/women", "event"]},
     ),
 }
 
@@ -58,7 +63,9 @@ def southern_women() -> pd.DataFrame:
 
 def described(network: Network, example: Example) -> Network:
     network.provenance = (
-        {"coding": example.coding} | network.provenance | {"source": example.source}
+        {"coding": example.coding}
+        | network.provenance
+        | {"source": example.source, "nouns": example.nouns}
     )
     if example.items:
         items = pd.read_csv(FOLDER / example.items, index_col=0, dtype=str)

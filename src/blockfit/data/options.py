@@ -67,6 +67,7 @@ class ReadOptions(Refusing):
     verbatim: bool = False
     transpose: bool = False
     categorical: bool = False
+    nouns: str | list[str] | None = None
     votes: Mapping[str, Any] | None = None
     legacy: bool = False  # read as release 0.1 did, so that the fits it saved find their data
 

@@ -17,11 +17,20 @@ from scipy import sparse
 
 from blockfit.core.files import PathLike
 from blockfit.core.network import Network
+from blockfit.core.nouns import Noun
 from blockfit.data import examples, sidecar
-from blockfit.data.coding import AS_NUMBERS, parse_codes, require_coding
+from blockfit.data.coding import AS_NUMBERS, is_general_assembly, parse_codes, require_coding
 from blockfit.data.formats import FORMATS, Source, framed, graphs
 from blockfit.data.formats.relations import SeveralRelations
-from blockfit.data.options import FILE_ONLY, TABLE_ONLY, ReadOptions, checked, listing, plain
+from blockfit.data.options import (
+    FILE_ONLY,
+    TABLE_ONLY,
+    ReadOptions,
+    as_list,
+    checked,
+    listing,
+    plain,
+)
 from blockfit.data.tables.answers import for_answers
 from blockfit.data.tables.cells import Classifier
 from blockfit.data.tables.framing import WIDEST_LIST, is_long, named_ends
@@ -105,6 +114,10 @@ def _network(data: Any, options: dict[str, Any]) -> Network:
         else:
             network = _from_file(path, settings, notes)
             path = os.path.abspath(path)  # noqa: PTH100  (a link's own name and folder matter)
+        if "nouns" not in network.provenance and is_general_assembly(network.row_labels):
+            network.provenance["nouns"] = {
+                "units": ["state", "state" if network.same_units else None]
+            }
         network.provenance |= {"path": path, "options": given, "reading_rules": _RULES}
     else:
         network = _from_memory(data, settings, notes)
@@ -124,7 +137,7 @@ def _from_memory(data: Any, options: ReadOptions, notes: list[str]) -> Network:
     frame = data
     if isinstance(data, Network) or sparse.issparse(data):
         network = as_network(data)
-        if replace(options, two_mode=None, transpose=False) == ReadOptions():
+        if replace(options, two_mode=None, transpose=False, nouns=None) == ReadOptions():
             return network  # with its provenance, and still sparse
         frame = network.to_frame().rename_axis("label")
         options = replace(options, codes=options.codes or AS_NUMBERS)
@@ -268,4 +281,17 @@ def _finished(network: Network, options: ReadOptions, notes: list[str]) -> Netwo
         notes.append("--undirected changes nothing in two-mode data.")
     if notes:
         network.provenance["notes"] = [*network.provenance.get("notes", []), *dict.fromkeys(notes)]
-    return network.transpose() if options.transpose else network
+    network = network.transpose() if options.transpose else network
+    return network if options.nouns is None else _with_nouns(network, as_list(options.nouns))
+
+
+def _with_nouns(network: Network, units: list[str]) -> Network:
+    if len(units) == 1 and network.same_units:
+        units = units * 2
+    if len(units) != 2 or not all(Noun.of(unit).one for unit in units):
+        raise InputError(
+            "--nouns takes a singular noun for the rows and one for the columns, such as "
+            "deputy,bill. Write an irregular plural after a slash, as in woman/women,event."
+        )
+    nouns = network.provenance.get("nouns", {}) | {"units": units}
+    return network.replace(provenance=network.provenance | {"nouns": nouns})

@@ -55,6 +55,7 @@ def encode(network: Network, path: PathLike, layout: str | None) -> str | None:
         "two_mode": bool(network.two_mode),
         "provenance": carried,
         "missing": missing,
+        "cast": _encode_cast(network.cast),
         "row_attributes": _encode_table(tables[0], network.row_labels),
         "column_attributes": _encode_table(tables[1], network.column_labels),
     }
@@ -78,6 +79,17 @@ def _ties_checksum(network: Network) -> str:
     rows, columns = (range(size) for size in network.shape)
     ties = Network(network.shaped(np.nan_to_num(network.stored)), rows, columns)
     return ties.checksum
+
+
+def _encode_cast(cast: np.ndarray | None) -> str | None:
+    """One digit for each vote, row by row."""
+    return None if cast is None else (cast + ord("0")).astype(np.uint8).tobytes().decode()
+
+
+def _decode_cast(digits: str | None, shape: tuple[int, int]) -> np.ndarray | None:
+    if digits is None:
+        return None
+    return (np.frombuffer(digits.encode(), np.int8) - ord("0")).reshape(shape)
 
 
 def _encode_table(table: pd.DataFrame | None, labels: pd.Index) -> dict[str, list] | None:
@@ -121,6 +133,7 @@ def restored(network: Network, about: dict[str, Any]) -> Network | None:
         }
         return network.replace(
             values=values,
+            cast=_decode_cast(about.get("cast"), network.shape),
             signed=about["signed"],
             two_mode=about["two_mode"],
             provenance=network.provenance | about["provenance"],

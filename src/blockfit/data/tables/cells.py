@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from blockfit.data.coding import Codes, Vote, folded, key_of, parse_codes, parse_coding
+from blockfit.core.nouns import UN_NOUNS, vote_nouns
+from blockfit.data.coding import (
+    Codes,
+    Vote,
+    folded,
+    is_general_assembly,
+    key_of,
+    parse_codes,
+    parse_coding,
+)
 from blockfit.data.options import ReadOptions, listing, quoted
 from blockfit.data.tables.table import Table
 from blockfit.errors import InputError
@@ -37,6 +46,9 @@ def plain_numbers(texts: pa.Array) -> np.ndarray:
     """Each text as a number where it is written as programs write them, else NaN."""
     plain = pc.if_else(pc.match_substring_regex(texts, _PLAIN_NUMBER), texts, "nan")
     return np.array(plain.cast(pa.float64()))
+
+
+_SIGNS = {"+", "positive", "pos", "negative", "neg"}  # ties that need not be votes
 
 
 class Cells(NamedTuple):
@@ -172,7 +184,8 @@ def _decimal_mark(
 class Weights(NamedTuple):
     values: np.ndarray  # rows x the chosen columns
     signed: bool
-    provenance: dict[str, str]
+    provenance: dict[str, Any]
+    cast: np.ndarray | None = None  # each cell's Vote, if the cells are votes
 
 
 def weights_in(
@@ -191,7 +204,12 @@ def weights_in(
     coding = parse_coding(options.coding, codes.scheme, voters, options.legacy)
     numbers[is_vote] = coding.weights()[votes[is_vote]]
     worth_saying = options.coding is not None or (votes > Vote.NO).any()
-    return Weights(numbers[block], True, {"coding": str(coding)} if worth_saying else {})
+    about: dict[str, Any] = {"coding": str(coding)} if worth_saying else {}
+    words = {key_of(text) for text in table.text(np.flatnonzero(is_vote))}
+    if words & _SIGNS or not np.isnan(numbers[~is_vote]).all():
+        return Weights(numbers[block], True, about)
+    about["nouns"] = vote_nouns(*UN_NOUNS) if is_general_assembly(voters) else vote_nouns()
+    return Weights(numbers[block], True, about, (votes * is_vote).astype(np.int8)[block])
 
 
 def empty_dashes(table: Table, columns: Sequence[int], codes: Codes, cells: Cells) -> list[int]:

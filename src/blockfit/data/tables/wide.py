@@ -197,5 +197,6 @@ def wide_network(table: Table, classifier: Classifier, options: ReadOptions) -> 
         two_mode=bool(options.two_mode),
         signed=weights.signed,
         provenance=weights.provenance,
+        cast=weights.cast,
         row_attributes=matrix.row_attributes(),
     )

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from blockfit.core.network import Network
-from blockfit.data.coding import Coding, Vote, parse_coding
+from blockfit.core.nouns import UN_NOUNS, vote_nouns
+from blockfit.data.coding import Coding, Vote, is_general_assembly, parse_coding
 from blockfit.data.options import ReadOptions, checked
 from blockfit.data.tables.cells import Classifier
 from blockfit.data.tables.table import Table
+from blockfit.data.votes.layouts import SCDB
 from blockfit.data.votes.membership import corrected, with_membership
 from blockfit.data.votes.options import USUAL_ABSENCE, VoteOptions
 from blockfit.data.votes.presets import preset_part
@@ -39,7 +41,12 @@ def vote_network(
     scheme = layout.scheme or ("voeten" if layout.is_un else None)
     as_paper = options.legacy or wanted.preset is not None
     coding = parse_coding(options.coding, scheme, records.voters["id"].tolist(), as_paper)
-    weights, about = coding.weights(), {"source": layout.source, "coding": str(coding)}
+    weights = coding.weights()
+    about: dict[str, Any] = {
+        "source": layout.source,
+        "coding": str(coding),
+        "nouns": _nouns(records, options),
+    }
     is_strict = wanted.preset is not None and coding.name == "paper"
     if layout.item == "rcid" and not options.legacy:
         records = corrected(records, wanted)
@@ -86,10 +93,18 @@ def vote_network(
         labels,
         two_mode=True,
         signed=True,
+        cast=records.votes,
         provenance=about | {"filters": filters, "dropped": dropped, "files": list(records.files)},
         row_attributes=_attributes(records.voters, rows, ["label", "name", "office"]),
         column_attributes=_attributes(_titled(records.items), labels, []),
     )
+
+
+def _nouns(records: Records, options: ReadOptions) -> dict[str, Any]:
+    if records.layout is SCDB and options.value_column is None and options.codes is None:
+        return vote_nouns(*SCDB.nouns, yes="with the majority", no="in dissent")
+    is_un = is_general_assembly(records.voters["id"])
+    return vote_nouns(*(UN_NOUNS if is_un else records.layout.nouns))
 
 
 def _with_congress_rules(records: Records, wanted: VoteOptions, dropped: Dropped) -> Records:

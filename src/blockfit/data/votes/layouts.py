@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from blockfit.core.nouns import UN_NOUNS
 from blockfit.data.contents import suffix_of
 from blockfit.data.options import ReadOptions, listing
 from blockfit.data.tables.table import Table
@@ -23,13 +25,28 @@ class Layout(NamedTuple):
     is_un: bool = True
     lists_members: bool = False  # whether every member has a row for every roll call
     codes: str | None = None  # what its own column of votes holds, if no scheme says so
+    nouns: tuple[str, str] = ("voter", "roll call")
 
 
-UNVOTES = Layout("UN General Assembly votes (Voeten), unvotes layout", "country", "rcid", "vote")
-VOETEN = Layout("UN General Assembly votes (Voeten), raw layout", "ccode", "rcid", "vote", "voeten")
-UNDL = Layout("UN Digital Library voting data", "mscode", "undlid", "msvote", "undl", True, True)
+_un_layout = partial(Layout, nouns=UN_NOUNS)
+UNVOTES = _un_layout(
+    "UN General Assembly votes (Voeten), unvotes layout", "country", "rcid", "vote"
+)
+VOETEN = _un_layout(
+    "UN General Assembly votes (Voeten), raw layout", "ccode", "rcid", "vote", "voeten"
+)
+UNDL = _un_layout(
+    "UN Digital Library voting data", "mscode", "undlid", "msvote", "undl", True, True
+)
 VOTEVIEW = Layout(
-    "Voteview roll calls (Lewis et al.)", "icpsr", "rollnumber", "castcode", "voteview", False, True
+    "Voteview roll calls (Lewis et al.)",
+    "icpsr",
+    "rollnumber",
+    "castcode",
+    "voteview",
+    False,
+    True,
+    nouns=("member", "roll call"),
 )
 LAYOUTS = (VOETEN, UNVOTES, UNDL, UNDL._replace(item="resolution"), VOTEVIEW)
 SCDB = Layout(
@@ -41,14 +58,32 @@ SCDB = Layout(
     False,
     True,
     "2=yes,1=no",
+    ("justice", "case"),
 )
 # Release 0.1 read these as any other table.
 NEWER_LAYOUTS = (
     SCDB,
     Layout(
-        "Polis votes", "voterid", "commentid", "vote", None, False, True, "1=yes,-1=no,0=abstain"
+        "Polis votes",
+        "voterid",
+        "commentid",
+        "vote",
+        None,
+        False,
+        True,
+        "1=yes,-1=no,0=abstain",
+        ("participant", "statement"),
     ),
-    Layout("HowTheyVote.eu votes", "memberid", "voteid", "position", None, False, True),
+    Layout(
+        "HowTheyVote.eu votes",
+        "memberid",
+        "voteid",
+        "position",
+        None,
+        False,
+        True,
+        nouns=("member", "roll call"),
+    ),
 )
 # Wide tables: the labels, another telling column, the last column before the votes, and the codes.
 WIDE_LAYOUTS = (
