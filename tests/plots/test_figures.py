@@ -14,6 +14,7 @@ import blockfit
 from blockfit import Blockmodel, InputError, analysis, plots
 from blockfit.analysis.diagnostics.cell_costs import CellCosts
 from blockfit.plots import style
+from blockfit.plots.order import typical_order
 from blockfit.plots.raster import raster
 
 AWKWARD = ["$x^$", "$5 or $\\six$", "<b>&amp;", "_hidden", "two\nlines", "w" * 200]
@@ -70,10 +71,11 @@ def test_the_array_shows_each_cell_in_its_colour():
     cells = np.array([[-1, 1, -1], [1, np.nan, 1], [0, -1, 1]])
     fit = blockfit.score(cells, Blockmodel(image="P; N"), [2, 1, 1], [1, 1, 1])
     expected = [
+        [style.NEGATIVE_FILL, style.POSITIVE_BREAK, style.NEGATIVE_FILL],
         [style.POSITIVE_FILL, style.MISSING, style.POSITIVE_FILL],
         [style.EMPTY, style.NEGATIVE_BREAK, style.POSITIVE_FILL],
-        [style.NEGATIVE_FILL, style.POSITIVE_BREAK, style.NEGATIVE_FILL],
     ]
+    expected = np.array(expected)[np.ix_(typical_order(fit, 0), typical_order(fit, 1))]
     shown = plots.plot_array(fit).axes[0].images[0].get_array()
     assert np.allclose(shown, [[to_rgb(colour) for colour in row] for row in expected])
 

@@ -11,6 +11,7 @@ from blockfit.core.partition import Partition
 from blockfit.core.relation import Relation
 from blockfit.core.rescoring import problem_for
 from blockfit.plots import style
+from blockfit.plots.order import typical_order
 
 # In a binned picture, this share of the inked bins is paler than its ties.
 _UNSATURATED = 0.95
@@ -57,7 +58,7 @@ class Raster(NamedTuple):
 def raster(charges: CellCosts, most: tuple[int, int]) -> Raster:
     """`most` bins a mode, or about that many, since no bin spans two clusters."""
     fit = charges.fit
-    rows, columns = (axis_of(*mode) for mode in zip(fit.partition, most, strict=True))
+    rows, columns = (axis_of(fit, mode, most[mode]) for mode in (0, 1))
     scheme = _Scheme(charges)
 
     def measure(values: np.ndarray, costs: np.ndarray) -> list[np.ndarray]:
@@ -90,7 +91,7 @@ def answer_raster(fit: Fit, most: tuple[int, int]) -> Raster:
     """Each answer has a colour, which is pale where the cell costs nothing in its block."""
     relation = answers_of(fit)
     assert relation.answers is not None
-    rows, columns = (axis_of(*mode) for mode in zip(fit.partition, most, strict=True))
+    rows, columns = (axis_of(fit, mode, most[mode]) for mode in (0, 1))
     bins = Partition(rows.bin_of_each_unit(), columns.bin_of_each_unit())
     counts = layer_sums(relation.layers, bins, (rows.bins, columns.bins), relation.one_mode)
     ordinary, loops = np.split(counts, 2, axis=2)
@@ -120,7 +121,8 @@ def answer_raster(fit: Fit, most: tuple[int, int]) -> Raster:
     return Raster((rows, columns), np.clip(colours, 0, 1), means, broken, key, False)
 
 
-def axis_of(cluster: np.ndarray, most: int) -> Axis:
+def axis_of(fit: Fit, mode: int, most: int) -> Axis:
+    cluster = fit.partition[mode]
     sizes = np.bincount(cluster)
     counts = np.clip(sizes * most // len(cluster), 1, sizes)
     firsts = np.r_[0, sizes.cumsum()]
@@ -129,7 +131,7 @@ def axis_of(cluster: np.ndarray, most: int) -> Axis:
         for first, size, count in zip(firsts, sizes, counts, strict=False)
     ]
     return Axis(
-        np.argsort(cluster, kind="stable"),
+        typical_order(fit, mode),
         np.concatenate([*starts, firsts[-1:]]),
         np.r_[0, counts.cumsum()],
     )
