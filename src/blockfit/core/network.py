@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -115,13 +115,25 @@ class Network:
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of labels and cells; the same for dense and sparse storage."""
-        ties = sparse.csr_array(self.values)
         labels = [list(map(str, self.row_labels)), list(map(str, self.column_labels))]
         digest = hashlib.sha256(json.dumps(labels).encode())
-        digest.update(ties.indptr.astype("<i8").tobytes())
-        digest.update(ties.indices.astype("<i8").tobytes())
-        digest.update(np.nan_to_num(ties.data, nan=np.inf).astype("<f8").tobytes())
+        for part in self._compressed_rows():
+            digest.update(part)
         return digest.hexdigest()
+
+    def _compressed_rows(self) -> Iterator[np.ndarray]:
+        """The three arrays of the CSR form, in pieces; a missing cell holds infinity."""
+        values = self.values
+        if self.is_sparse:
+            yield from (values.indptr.astype("<i8"), values.indices.astype("<i8"))
+            cells: Iterable[np.ndarray] = [values.data]
+        else:
+            is_held = values != 0
+            yield np.concatenate([[0], is_held.sum(axis=1).cumsum()]).astype("<i8")
+            bands = _bands(values)
+            yield from (is_held[band].nonzero()[1].astype("<i8") for band in bands)
+            cells = (values[band][is_held[band]] for band in bands)
+        yield from (np.where(np.isnan(part), np.inf, part).astype("<f8") for part in cells)
 
     def dense(self) -> np.ndarray:
         return dense(self.values)
@@ -197,19 +209,29 @@ class Network:
 
     def _as_decimals(self) -> Decimals | None:
         """None if some weight needs more than 15 digits at the common number of places."""
-        cells = self.stored if self.missing is None else np.where(self.missing, 0.0, self.stored)
-        sample = cells.ravel()[:: cells.size // 64 + 1]
+        sample = self.stored.ravel()[:: self.stored.size // 64 + 1]
+        sample = sample[~np.isnan(sample)]
         for places in range(16):
             denominator = 10**places
             largest = max(self.highest, -self.lowest) * denominator
             if largest >= 1e15:
                 break
             if (np.rint(sample * denominator) / denominator == sample).all():
-                scaled = np.rint(cells * denominator) if places else cells
-                integers = scaled.astype(narrowest(round(largest)))
-                if ((integers / denominator if places else integers) == cells).all():
+                integers = np.empty(self.stored.shape, narrowest(round(largest)))
+                if all(self._scale(band, denominator, integers) for band in _bands(integers)):
                     return Decimals(integers, denominator, round(largest))
         return None
+
+    def _scale(self, band: slice, denominator: int, integers: np.ndarray) -> bool:
+        """Fills a band of `integers`, and says whether they hold its cells exactly."""
+        cells = self.stored[band]
+        if self.missing is not None:
+            cells = np.where(self.missing[band], 0.0, cells)
+        if denominator == 1:
+            integers[band] = cells
+            return bool((integers[band] == cells).all())
+        integers[band] = np.rint(cells * denominator)
+        return bool((integers[band] / denominator == cells).all())
 
     def _check_magnitudes(self) -> None:
         size = np.abs(self.stored)
@@ -221,6 +243,12 @@ class Network:
                 f"{self.values[row, column]}: a weight must be 0 or between "
                 f"{SMALLEST_WEIGHT:g} and {LARGEST_WEIGHT:g} in size."
             )
+
+
+def _bands(cells: np.ndarray) -> list[slice]:
+    """Runs of rows of about a million cells, so that no step copies a large array whole."""
+    height = max(1, 2**20 * len(cells) // max(cells.size, 1))
+    return [slice(start, start + height) for start in range(0, len(cells), height)]
 
 
 def narrowest(largest: int) -> type[np.signedinteger]:

@@ -103,14 +103,19 @@ def split(content: bytes, name: str, separator: str, first_line: int = 1) -> Tab
                 invalid_row_handler=set_aside,
             ),
             arrow_csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[],  # the usual list takes 7 kB for each column
             ),
         )
     others = [_fields(line, separator) for line in uneven.values()]
     chunks = [chunk for column in even.columns for chunk in column.chunks]
     flat, texts = encode([*chunks, pa.array([cell for row in others for cell in row], pa.string())])
-    count, boundary = len(even) + len(others), len(even) * width
-    codes, fields = flat[:boundary].reshape(width, len(even)).T, np.full(count, width)
+    height = len(even)
+    del even, chunks
+    pa.default_memory_pool().release_unused()  # or the strings' memory stays taken during the fit
+    count, boundary = height + len(others), height * width
+    codes, fields = flat[:boundary].reshape(width, height).T, np.full(count, width)
     if others:
         fields[list(uneven)] = [len(row) for row in others]
         check_table_size(name, count, int(fields.max()))

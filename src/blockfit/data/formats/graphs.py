@@ -137,7 +137,7 @@ def _weights(graph: Graph, options: ReadOptions) -> tuple[np.ndarray, bool]:
             return column.to_numpy(float), False
         table = from_frame(graph.name, column.to_frame(key))
         weights = weights_in(table, [0], options, [])
-        return weights.values[:, 0], weights.signed
+        return weights.values[:, 0].astype(float), weights.signed
 
     ones = np.ones(len(graph.ends))
     if not len(ones):

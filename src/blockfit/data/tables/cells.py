@@ -200,16 +200,22 @@ def weights_in(
         _refuse_vote_codes(table, columns, numbers, codes)
     is_vote[empty_dashes(table, columns, codes, Cells(votes, numbers))] = False
     if not is_vote.any():
-        return Weights(numbers[block], False, {})
+        return Weights(_compact(numbers)[block], False, {})
     coding = parse_coding(options.coding, codes.scheme, voters, options.legacy)
     numbers[is_vote] = coding.weights()[votes[is_vote]]
     worth_saying = options.coding is not None or (votes > Vote.NO).any()
     about: dict[str, Any] = {"coding": str(coding)} if worth_saying else {}
     words = {key_of(text) for text in table.text(np.flatnonzero(is_vote))}
     if words & _SIGNS or not np.isnan(numbers[~is_vote]).all():
-        return Weights(numbers[block], True, about)
+        return Weights(_compact(numbers)[block], True, about)
     about["nouns"] = vote_nouns(*UN_NOUNS) if is_general_assembly(voters) else vote_nouns()
-    return Weights(numbers[block], True, about, (votes * is_vote).astype(np.int8)[block])
+    return Weights(_compact(numbers)[block], True, about, (votes * is_vote).astype(np.int8)[block])
+
+
+def _compact(numbers: np.ndarray) -> np.ndarray:
+    """Signs need half the memory, which matters while a Network makes its own copy."""
+    are_signs = np.isin(np.nan_to_num(numbers), (-1, 0, 1)).all()
+    return numbers.astype(np.float32) if are_signs else numbers
 
 
 def empty_dashes(table: Table, columns: Sequence[int], codes: Codes, cells: Cells) -> list[int]:
