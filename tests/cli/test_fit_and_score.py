@@ -28,8 +28,16 @@ def run(tmp_path, monkeypatch, capsys):
 def test_the_readable_output(run):
     status, out, _ = run("fit votes.csv -k 2,2 --seed 1")
     assert status == 0
+    for expected in ("14 (93.3%) fit", "is 0.5.", "It is proved", "pos 100%", "2  A, B"):
+        assert expected in " ".join(out.split("\n"))
+    out = run("fit votes.csv -k 2,2 --seed 1 --details")[1]
     for expected in ("Criterion    0.5", "Lower bound  0.5", "optimal", "P 1.00", "(2): A, B"):
         assert expected in out
+
+
+def test_advice_names_the_commands_options(run):
+    out = " ".join(run("fit example:senate -k 5,5 --effort 0.01 --restarts 1")[1].split())
+    assert "--time-limit 60" in out and "--details" in out and "=" not in out
 
 
 def test_json_is_what_is_saved_and_can_be_scored_and_resumed(run, tmp_path):

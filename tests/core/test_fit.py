@@ -26,7 +26,8 @@ def test_it_loads_whole(fit, tmp_path):
     fit.save(tmp_path / "fit.json")
     loaded = Fit.load(tmp_path / "fit.json")
     assert loaded.to_json() == fit.to_json()
-    assert str(loaded) == str(fit)
+    assert str(loaded.details()) == str(fit.details())
+    assert str(loaded.replace(network=fit.network)) == str(fit)
     assert loaded.model == fit.model
     pd.testing.assert_series_equal(loaded.columns, fit.columns)
     assert pickle.loads(pickle.dumps(fit)).to_json() == fit.to_json()

@@ -33,7 +33,7 @@ def answers(fit):
 def test_a_block_takes_one_answer_and_pays_for_the_others(votes):
     fit = blockfit.fit(votes, MODEL, seed=1)
     assert (fit.criterion, fit.status) == (2, "optimal")
-    assert answers(fit) == ["abstain", "no", "yes", "yes"] and "abstain 0.75" in str(fit)
+    assert answers(fit) == ["abstain", "no", "yes", "yes"] and "abstain 75%" in str(fit)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from typing import NoReturn
 
 from blockfit.cli import commands
 from blockfit.cli.interrupts import interrupts
+from blockfit.core.wording import in_command
 from blockfit.errors import InputError
 
 
@@ -71,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # for labels outside its encoding
     status = 0
     try:
-        with interrupts.handled():
+        with interrupts.handled(), in_command():
             args.run(args)
             sys.stdout.flush()
     except InputError as error:

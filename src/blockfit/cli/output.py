@@ -66,7 +66,7 @@ def series_progress() -> Iterator[Callable[[str], None]]:
 
 def add_outputs(parser: argparse.ArgumentParser, figure: str | None) -> Any:
     """`figure` says what --plot draws, if anything. Returns the group's `add_argument`."""
-    parser.set_defaults(plot=None, report=None)
+    parser.set_defaults(plot=None, report=None, details=False)
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print the result as one JSON object")
     add("--out", metavar="FILE", help="save the result as JSON")
@@ -77,6 +77,7 @@ def add_outputs(parser: argparse.ArgumentParser, figure: str | None) -> Any:
 
 def add_fit_outputs(parser: argparse.ArgumentParser, figure: str | None = None) -> None:
     add = add_outputs(parser, figure)
+    add("--details", action="store_true", help="print every member, block and figure of the run")
     add("--report", metavar="FILE.html", help="write a self-contained report")
 
 
@@ -101,10 +102,11 @@ def check_outputs(inputs: list[str | None], *outputs: str | None) -> None:
         taken.add(path)
 
 
-def deliver(result: Any, args: argparse.Namespace, figure: str = "") -> None:
+def deliver(result: Any, args: argparse.Namespace, figure: str = "", shown: Any = None) -> None:
     """Files are written even if printing fails (as under `| head`), and the other way round.
 
     `figure` names the function in `blockfit.plots` that draws the result.
+    `shown` is printed in the result's place.
     """
     interrupts.held, unprinted = True, None
     try:
@@ -112,7 +114,8 @@ def deliver(result: Any, args: argparse.Namespace, figure: str = "") -> None:
             result.save(args.out)
     finally:
         try:
-            print(result.to_json() if args.json else result, flush=True)
+            shown = shown or (result.details() if args.details else result)
+            print(result.to_json() if args.json else shown, flush=True)
         except OSError as error:
             unprinted = error
     if args.report:

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import pandas as pd
 
-from blockfit.core import prediction, storage, summary
+from blockfit.core import prediction, screen, storage, summary
 from blockfit.core.files import PathLike
 from blockfit.core.fit_record import FitRecord
-from blockfit.core.result import Part, Result, read_result
+from blockfit.core.result import Page, Part, Result, read_result
 
 
 class Fit(FitRecord, Result):
@@ -22,7 +22,11 @@ class Fit(FitRecord, Result):
         return prediction.predicted(self)
 
     def parts(self) -> Iterable[Part]:
-        return summary.parts(self)
+        return screen.parts(self)
+
+    def details(self) -> Page:
+        """Every member of every cluster, the whole image, and the record of the run."""
+        return Page(summary.parts(self))
 
     def fields(self) -> dict[str, Any]:
         return storage.encode(self)

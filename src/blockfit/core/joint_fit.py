@@ -12,12 +12,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from blockfit.core import storage, summary
+from blockfit.core import screen, storage, summary
 from blockfit.core.files import PathLike
 from blockfit.core.fit import Fit
 from blockfit.core.joint_model import JointModel
 from blockfit.core.partition import Partition
-from blockfit.core.result import NEWEST_VERSION, Part, Result, read_result
+from blockfit.core.result import NEWEST_VERSION, Page, Part, Result, read_result
 from blockfit.errors import InputError
 
 _PLAIN = (
@@ -149,15 +149,14 @@ class JointFit(Result):
         )
 
     def parts(self) -> Iterator[Part]:
-        yield self.facts()
-        yield self.costs()
+        return screen.joint_parts(self)
+
+    def details(self) -> Page:
+        """Every member of every cluster, each relation's image, and the record of the run."""
+        parts: list[Part] = [self.facts(), self.costs()]
         for name, fit in self._relations.items():
-            yield f"{name}. {summary.image_caption(fit)}"
-            yield summary.image_table(fit)
-        for name in self.labels:
-            fit, side = self.place_of(name)
-            note = f" ({summary.UNSETTLED})" if fit.unsettled[side].any() else ""
-            yield "\n".join([f"Clusters of the {name}{note}", *summary.members(fit, side)])
+            parts += [f"{name}. {summary.image_caption(fit)}", summary.image_table(fit)]
+        return Page([*parts, *(summary.membership(*self.place_of(at), at) for at in self.labels)])
 
     def fields(self) -> dict[str, Any]:
         return {

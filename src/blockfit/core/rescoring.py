@@ -9,7 +9,7 @@ from blockfit.core.description import block_tables
 from blockfit.core.fit_record import FitRecord
 from blockfit.core.network import Network
 from blockfit.core.problem import Problem
-from blockfit.core.summary import number
+from blockfit.core.wording import number
 from blockfit.errors import InputError
 
 # Sums of floats differ by less than this share from one machine or release to another.

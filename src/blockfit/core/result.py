@@ -3,10 +3,10 @@
 import json
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 from tabulate import tabulate
@@ -18,13 +18,51 @@ FORMAT_VERSION = 1
 # Only categorical fits and fits of several relations need this one, so only they are saved in it.
 NEWEST_VERSION = 2
 
-Part: TypeAlias = str | dict[str, str] | pd.DataFrame  # a paragraph, facts by name, or a table
+WIDTH, GAP = 100, 2  # of a line of text, and between the columns of a grid
 
 
-class Result(ABC):
+class Grid(NamedTuple):
+    """A table of text under its caption. The columns in `right` are aligned to the right."""
+
+    caption: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    right: Container[int] = ()
+
+
+Part: TypeAlias = str | dict[str, str] | pd.DataFrame | Grid  # str: a paragraph. dict: facts
+
+
+class Shown(ABC):
     @abstractmethod
     def parts(self) -> Iterable[Part]:
         """In the order of reading."""
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(_text, self.parts()))
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        page = "".join(map(_html, self.parts()))
+        # The classes keep a notebook from reading $ in a label as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
+
+
+class Page(Shown):
+    """Text and tables to print, or to show in a notebook."""
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self._parts = list(parts)
+
+    def parts(self) -> Iterable[Part]:
+        return self._parts
+
+
+class Result(Shown):
+    def details(self) -> Page:
+        """The long form, for a result that prints only its finding."""
+        return Page(self.parts())
 
     @abstractmethod
     def fields(self) -> dict[str, Any]:
@@ -40,16 +78,6 @@ class Result(ABC):
 
     def save(self, path: PathLike) -> None:
         write_text(path, self.to_json(path) + "\n")
-
-    def __str__(self) -> str:
-        return "\n\n".join(map(_text, self.parts()))
-
-    __repr__ = __str__
-
-    def _repr_html_(self) -> str:
-        page = "".join(map(_html, self.parts()))
-        # The classes keep a notebook from reading $ in a label as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
 
 
 def read_result(path: PathLike, build: Callable[[Mapping[str, Any]], Any]) -> Any:
@@ -77,12 +105,28 @@ def _with_provenance(saved: Any, change: Callable[[dict[str, Any]], dict[str, An
 
 
 def _text(part: Part) -> str:
+    if isinstance(part, Grid):
+        return "\n".join([*paragraph(part.caption).splitlines(), *_aligned(part)])
     if isinstance(part, dict):
         return tabulate(part.items(), tablefmt="plain", disable_numparse=True)
     return paragraph(part) if isinstance(part, str) else part.to_string(**_table_style(part))
 
 
+def _aligned(grid: Grid) -> Iterable[str]:
+    widths = [max(map(len, column)) for column in zip(grid.headings, *grid.rows, strict=True)]
+    for row in (grid.headings, *grid.rows):
+        cells = (
+            text.rjust(width) if at in grid.right else text.ljust(width)
+            for at, (text, width) in enumerate(zip(row, widths, strict=True))
+        )
+        yield (" " * GAP).join(cells).rstrip()
+
+
 def _html(part: Part) -> str:
+    if isinstance(part, Grid):
+        sides = ["right" if at in part.right else "left" for at in range(len(part.headings))]
+        table = tabulate(part.rows, part.headings, "html", disable_numparse=True, colalign=sides)
+        return _html(part.caption) + table
     if isinstance(part, dict):
         return tabulate(part.items(), tablefmt="html", disable_numparse=True)
     if isinstance(part, str):
@@ -96,7 +140,7 @@ def paragraph(text: str) -> str:
     def wrapped(line: str) -> str:
         indent = " " * (len(line) - len(line.lstrip()) + 4) * line.startswith(" ")
         return textwrap.fill(
-            line, 100, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+            line, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
         )
 
     return "\n".join(map(wrapped, text.splitlines()))

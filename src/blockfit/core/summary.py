@@ -1,4 +1,4 @@
-"""A fit in words, for the terminal and for notebooks."""
+"""The full record of a fit: its model, its run, its image and its members."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,16 +7,13 @@ import numpy as np
 import pandas as pd
 
 from blockfit.core.blockmodel import k_text
+from blockfit.core.finding import beyond_bounds
 from blockfit.core.fit_record import FitRecord
 from blockfit.core.result import Part
+from blockfit.core.wording import number
 
-MEMBERS_SHOWN = 200
 CLUSTERS_SHOWN = 40
 UNSETTLED = "* unsettled: an equally good partition places it elsewhere"
-
-
-def number(value: float) -> str:
-    return f"{value:.12g}"
 
 
 def headline(fit: FitRecord) -> str:
@@ -47,10 +44,8 @@ def parts(fit: FitRecord) -> Iterator[Part]:
     yield facts(fit)
     yield image_caption(fit)
     yield image_table(fit)
-    headings = ["Clusters"] if fit.one_mode else ["Row clusters", "Column clusters"]
-    for mode, heading in enumerate(headings):
-        note = f" ({UNSETTLED})" if fit.unsettled[mode].any() else ""
-        yield "\n".join([heading + note, *members(fit, mode)])
+    for mode in range(len(fit.mode_nouns)):
+        yield membership(fit, mode, fit.nouns.units[mode].many)
 
 
 def facts(fit: FitRecord) -> dict[str, str]:
@@ -59,7 +54,8 @@ def facts(fit: FitRecord) -> dict[str, str]:
 
 def model_facts(fit: FitRecord) -> dict[str, str]:
     rows, columns = map(len, fit.labels)
-    size = f"{rows} units, one-mode" if fit.one_mode else f"{rows} rows x {columns} columns"
+    size = fit.nouns.row.counted(rows)
+    size += ", one-mode" if fit.one_mode else f" x {fit.nouns.column.counted(columns)}"
     image = fit.model.image if isinstance(fit.model.image, str) else "pre-specified"
     alpha = f", alpha {fit.model.alpha:g}" if fit.approach == "signed" else ""
     model = f"{fit.approach}, k = {k_text(fit.k)}, {image} image{alpha}"
@@ -91,7 +87,10 @@ def outcome_facts(fit: Any) -> dict[str, str]:
     if fit.status != "optimal" and (runs := fit.statistics.get("runs")):
         stated["Reached"] = f"in {fit.statistics['hits']} of {runs} runs"
     if fit.seed is not None:
-        stated["Method"] = f"{fit.method}, seed {fit.seed}, {fit.seconds:.3g} s ({fit.stopped})"
+        stopped = fit.stopped
+        if stopped == "work limit" and (beyond := beyond_bounds(fit)):
+            stopped = f"no bound for {beyond}"
+        stated["Method"] = f"{fit.method}, seed {fit.seed}, {fit.seconds:.3g} s ({stopped})"
     return stated
 
 
@@ -120,11 +119,12 @@ def image_caption(fit: FitRecord) -> str:
     return f"Image, with block {figures}" + f"; the first {CLUSTERS_SHOWN} clusters" * is_cut
 
 
-def members(fit: FitRecord, mode: int) -> Iterator[str]:
+def membership(fit: FitRecord, mode: int, units: str) -> str:
     unsettled, labels = fit.unsettled[mode], fit.labels[mode]
+    lines = [f"{fit.nouns.cluster(mode).many.capitalize()} of the {units}"]
+    lines[0] += f" ({UNSETTLED})" * bool(unsettled.any())
     for cluster, name in enumerate(fit.cluster_names(mode)):
-        units = np.flatnonzero(fit.partition[mode] == cluster)
-        listed = [f"{labels[unit]}{'*' * int(unsettled[unit])}" for unit in units[:MEMBERS_SHOWN]]
-        if len(units) > MEMBERS_SHOWN:
-            listed.append(f"and {len(units) - MEMBERS_SHOWN} more")
-        yield f"  {name} ({len(units)}): {', '.join(listed)}"
+        members = np.flatnonzero(fit.partition[mode] == cluster)
+        listed = [f"{labels[unit]}{'*' * int(unsettled[unit])}" for unit in members]
+        lines.append(f"  {name} ({len(members)}): {', '.join(listed)}")
+    return "\n".join(lines)

@@ -11,7 +11,7 @@ from blockfit.analysis.tracking.record import Image, TrackingRecord
 from blockfit.analysis.tracking.timeline import Timeline
 from blockfit.core.cells import decimal
 from blockfit.core.rescoring import AlteredFit
-from blockfit.core.summary import number
+from blockfit.core.wording import number
 
 
 class Scores(NamedTuple):

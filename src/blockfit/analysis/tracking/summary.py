@@ -10,7 +10,7 @@ from blockfit.analysis.results import counted, listed
 from blockfit.analysis.tracking.record import TrackingRecord
 from blockfit.core.blockmodel import k_text
 from blockfit.core.result import Part
-from blockfit.core.summary import number
+from blockfit.core.wording import number
 
 SURE = 0.9  # the confidence from which a move is shown without a mark
 UNSURE = f"? marks a move that is found again in under {SURE:.0%} of resamples of the votes"

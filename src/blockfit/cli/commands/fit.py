@@ -14,7 +14,7 @@ from blockfit.errors import InputError
 _SOLVING_ONLY = (
     *("out", "report", "json", "target", "all_optima", "max_optima", "start", "start_columns"),
     *("cold_start", "solver", "solver_parameter", "solver_log", "checkpoint", "scheduler"),
-    "certificate",
+    *("certificate", "details"),
 )
 
 

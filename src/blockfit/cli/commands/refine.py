@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from blockfit.cli.commands import add_command
@@ -11,6 +12,8 @@ from blockfit.cli.saved_fits import add_saved_fit, cluster_keys, saved_fit
 
 if TYPE_CHECKING:
     from blockfit.core.fit import Fit
+
+MOST_DISSENTERS = 3
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -36,6 +39,8 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from blockfit.analysis import refine
+    from blockfit.core import screen
+    from blockfit.core.result import Page, paragraph
 
     outputs = args.out, args.report, args.plot
     check_outputs([args.image], *outputs)
@@ -46,21 +51,38 @@ def run(args: argparse.Namespace) -> None:
     model = {"alpha": args.alpha, "image": args.image, "blocks": args.blocks}
     with fit_progress() as progress:
         part = refine(fit, args.k, rows, columns, **model, **run_options(args), progress=progress)
-    deliver(part, args, "plot_array")
-    if not args.json:
-        _print_dissent(part)
+    dissent = "\n".join(_dissent(part, args.details))
+    room = screen.MOST_LINES - len(paragraph(dissent).splitlines()) - 1
+    parts = part.details().parts() if args.details else screen.parts(part, room)
+    deliver(part, args, "plot_array", Page([*parts, dissent]))
 
 
-def _print_dissent(fit: Fit) -> None:
+def _dissent(fit: Fit, in_full: bool) -> Iterator[str]:
     from blockfit.analysis import dissent
-    from blockfit.analysis.results import counted, listed
-    from blockfit.core.result import paragraph
+    from blockfit.analysis.results import listed
+    from blockfit.core.screen import type_words
+    from blockfit.core.wording import listed_within
 
-    table = dissent(fit)
-    print("\nWho breaks ranks" if len(table) else "\nNo cluster's blocks differ from the others'.")
-    for _, blocks in table.groupby("row_cluster", sort=False):
-        print(paragraph(f"  {listed(blocks['members'].iloc[0])}"))
+    table, nouns, words = dissent(fit), fit.nouns, type_words(fit)
+    if not len(table):
+        yield f"No {nouns.cluster(0).one} differs from the others."
+        return
+    yield "Who breaks ranks"
+    clusters = list(table.groupby("row_cluster", sort=False))
+    for name, blocks in clusters if in_full else clusters[:MOST_DISSENTERS]:
+        members = blocks["members"].iloc[0]
+        if not in_full:
+            where = listed_within(blocks["column_cluster"], 20)
+            group = nouns.cluster(1).one if len(blocks) == 1 else nouns.cluster(1).many
+            count = nouns.column.counted(sum(map(len, blocks["items"])))
+            yield f"  {listed_within(members, 50)}: on {count} ({group} {where})"
+            continue
+        yield f"  {nouns.cluster(0).one.capitalize()} {name}: {listed(members)}"
         for block in blocks.to_dict("records"):
-            where = f"{counted(len(block['items']), 'column')} (cluster {block['column_cluster']})"
-            text = f"{block['type']} where most are {block['majority']}, on {where}"
-            print(paragraph(f"      {text}: {listed(block['items'], 8)}"))
+            own, usual = (words.get(block[key], block[key]) for key in ("type", "majority"))
+            where = nouns.column.counted(len(block["items"]))
+            where += f" ({nouns.cluster(1).one} {block['column_cluster']})"
+            text = f"{own} where most are {usual}, on {where}: {listed(block['items'], 8)}"
+            yield f"      {text}"
+    if not in_full and (more := len(clusters) - MOST_DISSENTERS) > 0:
+        yield f"  and {nouns.cluster(0).counted(more)} more"

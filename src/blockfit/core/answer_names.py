@@ -1,0 +1,35 @@
+"""What values and signed block types stand for, such as yes and no."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from blockfit.core.answers import known_answers
+
+_IN_PROSE = {"abstain": "abstained", "everything else": "no, abstained or absent"}
+
+
+def value_names(provenance: Mapping[str, Any]) -> dict[float, str]:
+    """What each value stands for, such as {1: "yes", -1: "no or abstained"}; empty if unknown."""
+    known = known_answers(provenance)
+    if "answers" in provenance:
+        return known
+    if not known and provenance.get("nouns", {}).get("cell") == "vote":
+        known = {1.0: "yes", -1.0: "no"}
+    words = _IN_PROSE | own_words(provenance)
+    return {
+        value: " or ".join(words.get(vote, vote) for vote in votes.split("/"))
+        for value, votes in known.items()
+    }
+
+
+def own_words(provenance: Mapping[str, Any]) -> dict[str, str]:
+    """What a body says for yes and no: a justice votes with the majority, or dissents."""
+    return provenance.get("nouns", {}).get("answers", {})
+
+
+def type_names(provenance: Mapping[str, Any]) -> dict[str, str]:
+    """What the signed block types stand for, such as {"P": "yes", "N": "no or abstained"}."""
+    names = value_names(provenance)
+    positive = [name for value, name in names.items() if value > 0]
+    negative = [name for value, name in names.items() if value < 0]
+    return {"P": " or ".join(positive) or "positive", "N": " or ".join(negative) or "negative"}
