@@ -103,10 +103,10 @@ def test_figures_and_the_report_name_the_answers(votes):
 
 def test_only_a_categorical_fit_needs_the_new_format(votes, capsys):
     out = votes.with_name("fit.json")
-    arguments = ["fit", str(votes), "--out", str(out)]
+    arguments = ["fit", str(votes), "--out", str(out), "--details"]
     assert main([*arguments, "--image", "yes ?; no yes", "--answer-cost", "no,abstain=0.25"]) == 0
     fit = Fit.load(out)
-    assert (fit.criterion, f"{fit}\n") == (0.5, capsys.readouterr().out)
+    assert (fit.criterion, f"{fit.details()}\n") == (0.5, capsys.readouterr().out)
     assert blockfit.score(blockfit.data.data_of(fit), fit.model, fit).criterion == 0.5
     assert json.loads(out.read_text())["format_version"] == 2
     assert main([*arguments, "-k", "2,2"]) == 0

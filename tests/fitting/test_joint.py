@@ -105,9 +105,10 @@ def test_the_command_fits_saves_and_checks(tmp_path, monkeypatch, capsys):
     RIGHTS.drop("Peru").to_csv("rights.csv")
     ARMS.to_csv("arms.csv")
     command = "fit rights.csv -k 2,2 --out f.json --and arms.csv -k 2,2 --weight 2 --seed 3"
+    command += " --details"
     assert main(command.split()) == 0
     shown, fit = capsys.readouterr().out, JointFit.load("f.json")
-    assert (fit.criterion, fit.seed, f"{fit}\n") == (1.5, 3, shown)
+    assert (fit.criterion, fit.seed, f"{fit.details()}\n") == (1.5, 3, shown)
     assert main([*command.split(), "--start", "f.json"]) == 0
     assert main(["relations", "f.json", "--partition", "p.csv", "--plot", "a.png"]) == 0
     assert len(pd.read_csv("p.csv")) == 11

@@ -69,7 +69,7 @@ def opening(fit: FitRecord) -> str:
     """How many units fall into how many clusters."""
     nouns = fit.nouns
     units = [noun.counted(len(each)) for noun, each in zip(nouns.units, fit.labels, strict=True)]
-    clusters = [nouns.cluster(mode).counted(len(fit.cluster_names(mode))) for mode in (0, 1)]
+    clusters = [cluster_noun(fit, mode).counted(len(fit.cluster_names(mode))) for mode in (0, 1)]
     text = f"The {units[0]} fall{'s' * (len(fit.labels[0]) == 1)} into {clusters[0]}"
     return f"{text}." if fit.one_mode else f"{text}, and the {units[1]} into {clusters[1]}."
 

@@ -53,8 +53,8 @@ def joint_parts(fit: Any) -> Iterator[Part]:
 
     def showing(most: int) -> list[Part]:
         grids = [
-            _members(*places[name], orders[name][:most], name, opening * (at == 0))
-            for at, name in enumerate(list(places)[: most + 2])
+            _members(own, side, orders[name][:most], name, opening * (at == 0))
+            for at, (name, (own, side)) in enumerate(list(places.items())[: most + 2])
         ]
         rows = costs[: most + 2]
         caption = _first(len(rows), len(costs), "relations")
