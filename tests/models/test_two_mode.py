@@ -98,6 +98,7 @@ def test_rounded_costs_give_a_bound_and_no_complete_list(problem):
         ((6, 40), (3, 4), "staircase", (-1, 1, 1), 9),
         ((5, 12), (4, 11), "staircase", (-2, 0, 1), 1),
         ((7, 40), (3, 3), "balance", (-900, 0, 35, 1000), 1),
+        ((5, 900), (3, 3), "staircase", range(-3000, 3000, 7), 1),  # sums that would wrap 16 bits
         ((8, 50), (2, 3), "free", (-1, 0, 1), 1),
         ((5, 35), (3, 2), "free", (-3, -1, 2), 12),
         ((5, 40), (3, 2), "free", (-(10**9), 7, 10**9), 1),

@@ -59,6 +59,7 @@ class Rows:
     links: np.ndarray  # (links,) Link
     unit: int  # every cost is a multiple
     ceiling: int  # no entry of a table is higher
+    span: int  # so many columns add up in the table's own type; a multiple of STRIDE
     max_cost: int  # no solution costs more
     split_depth: int  # where subtrees are dealt out to threads
     spread: bool  # splitting a cluster is free, so every doll uses as many as it can
@@ -242,18 +243,21 @@ def _open_children(rows: Rows, walk: Walk, first: int, row: int, outermost: bool
 @jit_inline
 def _cheapest(table: np.ndarray, rows: Rows, row: int, cluster: int) -> int:
     """The sum of each column's cheapest pattern, with the row added to the cluster."""
-    cells, types, value = rows.cells[row], rows.types[cluster], like(table, 0)
-    for at in range(0, table.shape[1], STRIDE):
-        left = load(table, (0, at)) + load(cells, (types[0], at))
-        right = load(table, (0, at + WIDTH)) + load(cells, (types[0], at + WIDTH))
-        for pattern in range(1, len(table)):
-            kind = types[np.uintp(pattern)]
-            left = minimum(left, load(table, (pattern, at)) + load(cells, (kind, at)))
-            right = minimum(
-                right, load(table, (pattern, at + WIDTH)) + load(cells, (kind, at + WIDTH))
-            )
-        value += left + right
-    return total(value)
+    cells, types, value, start = rows.cells[row], rows.types[cluster], 0, 0
+    while start < table.shape[1]:
+        lanes, stop = like(table, 0), min(start + rows.span, table.shape[1])
+        for at in range(start, stop, STRIDE):
+            left = load(table, (0, at)) + load(cells, (types[0], at))
+            right = load(table, (0, at + WIDTH)) + load(cells, (types[0], at + WIDTH))
+            for pattern in range(1, len(table)):
+                kind = types[np.uintp(pattern)]
+                left = minimum(left, load(table, (pattern, at)) + load(cells, (kind, at)))
+                right = minimum(
+                    right, load(table, (pattern, at + WIDTH)) + load(cells, (kind, at + WIDTH))
+                )
+            lanes += left + right
+        value, start = value + total(lanes), stop
+    return value
 
 
 @jit_inline

@@ -67,7 +67,7 @@ class RussianDoll:
         width = -(-columns // russian_doll.STRIDE) * russian_doll.STRIDE
         costs = model.rates @ cells.swapaxes(0, 1)
         max_cost = costs.max(1).sum(0)
-        dtype, unit = _integers(max_cost, fixed)
+        dtype, unit, strides = _integers(max_cost, fixed)
         barrier = (max_cost + 1) * unit
 
         def padded(array: np.ndarray) -> np.ndarray:
@@ -87,6 +87,7 @@ class RussianDoll:
             links=Link.array(len(links), earlier=links[:, 1], kind=links[:, 2]),
             unit=unit,
             ceiling=2 * int(barrier.max()),
+            span=min(strides * russian_doll.STRIDE, width),
             max_cost=2 * int(barrier.sum()),
             split_depth=math.ceil(math.log(SEARCH.subtrees, max(model.k[0], 2))),
             spread=not classes.any() and not rules.constrained,
@@ -336,15 +337,20 @@ class RussianDollSearch(RussianDoll):
                 yield None
 
 
-def _integers(max_cost: np.ndarray, fixed: bool) -> tuple[type[np.signedinteger], int]:
-    """The narrowest type in which no sum of one lane wraps, and the factor for the costs."""
+def _integers(max_cost: np.ndarray, fixed: bool) -> tuple[type[np.signedinteger], int, int]:
+    """(the tables' type, the factor for the costs, the strides that add up without wrapping)
+
+    Each type is compiled for, so that of a fixed image does not depend on the number of columns.
+    """
     largest, overall = int(max_cost.max()) + 1, int(max_cost.sum()) + len(max_cost)
     if not fixed:
         # Steps on the prices need some headroom.
         dtype, bits = (np.int32, 27) if overall < 2**23 else (np.int64, 58)
-        return dtype, min(SEARCH.price_fineness, 2**bits // overall)
-    widest = max(min(overall, largest * -(-len(max_cost) // russian_doll.WIDTH)), 2 * largest)
-    return (np.int16 if widest < 2**15 else np.int32 if widest < 2**31 else np.int64), 1
+        return dtype, min(SEARCH.price_fineness, 2**bits // overall), len(max_cost)
+    # An entry holds a cost and a barrier, and a stride adds two costs to each lane.
+    widest = 2 * largest
+    kind = np.int16 if widest < 2**15 else np.int32 if widest < 2**31 else np.int64
+    return kind, 1, np.iinfo(kind).max // widest
 
 
 def _twins(cells: np.ndarray) -> np.ndarray:
