@@ -18,6 +18,7 @@ from blockfit.core.problem import Problem
 from blockfit.core.solver import GRACE_SECONDS, Budget, Lazy, Outcome
 from blockfit.core.threads import start_thread
 from blockfit.errors import InputError
+from blockfit.fitting.compiling_ahead import compiling_ahead
 from blockfit.fitting.linked_proof import LinkedProof
 
 
@@ -56,6 +57,19 @@ def solve(
     if solver is None:
         return _heuristic(problem, "search", budget, start)
     by_branching = problem.additive and method in ("auto", "exact")
+    with compiling_ahead(problem, solver.solve, wanted=by_branching and budget.jobs > 1):
+        return _with_a_bound(solver, problem, method, budget, start, cold_start, by_branching)
+
+
+def _with_a_bound(
+    solver: Solver,
+    problem: Problem,
+    method: str,
+    budget: Budget,
+    start: Partition | None,
+    cold_start: bool,
+    by_branching: bool,
+) -> Outcome:
     is_small = problem.cells <= METHODS.quick_cells
     # A checkpoint would tie the long proof to the order that a quick one chose.
     if by_branching and is_small and not (cold_start or budget.restarts or budget.checkpoint):

@@ -5,6 +5,7 @@ in one index, so a parallel or failed write can leave one's code under another's
 our files is named after everything that went into it.
 """
 
+import contextlib
 import hashlib
 import logging
 from collections.abc import Callable, Iterator
@@ -18,6 +19,9 @@ import numpy as np
 from llvmlite import binding
 
 from blockfit.jit import EXTENDED
+
+Watcher = Callable[[Callable[..., Any]], None]
+_watchers: list[Watcher] = []
 
 
 def variant(argument_types: tuple[Any, ...]) -> str:
@@ -67,6 +71,22 @@ def _source(path: Path) -> str:
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
+
+
+@contextlib.contextmanager
+def watching_misses(watcher: Watcher) -> Iterator[None]:
+    """It is called with each kernel's function that a writable cache turns out to lack."""
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
+
+
+def report_miss(function: Callable[..., Any]) -> None:
+    announce_compiling()
+    for watcher in tuple(_watchers):
+        watcher(function)
 
 
 @cache

@@ -1,8 +1,9 @@
 """What `plain` does, but quicker, by numba's private names. See `CHECKED_RELEASES`."""
 
 import contextlib
+import gc
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -11,11 +12,15 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.typed_passes import NopythonRewrites
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr
 
 from blockfit.clock import off_the_clock
-from blockfit.jit.cache import announce_compiling, digest, variant, version
+from blockfit.jit.cache import digest, report_miss, variant, version
+
+_MANY_OBJECTS = 100_000
 
 
 class _Unlinked(JITCodeLibrary):
@@ -54,6 +59,13 @@ class _HelperCompiler(Compiler):
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
 
+    def define_pipelines(self) -> list[Any]:
+        """Without the pass that fuses array expressions, which would allocate."""
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes[:] = [each for each in pipeline.passes if each[0] is not NopythonRewrites]
+        pipeline.finalize()
+        return [pipeline]
+
 
 class _NoinlineCompiler(_HelperCompiler):
     library = _NeverInlined
@@ -80,9 +92,26 @@ def helper(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     return dispatcher
 
 
+@contextlib.contextmanager
+def _compiling() -> Iterator[None]:
+    """Searching the compiler's objects for cycles, again and again, takes an eighth of its time."""
+    with off_the_clock(), global_compiler_lock:
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+                # This makes them old, so the search is not simply made up for at once.
+                gc.freeze()
+                gc.unfreeze()
+            if collecting:
+                gc.enable()
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher.compile = off_the_clock()(dispatcher.compile)
+    dispatcher.compile = _compiling()(dispatcher.compile)
     # With no writable folder numba raises; such an install compiles in every process.
     with contextlib.suppress(RuntimeError):
         dispatcher._cache = _KernelCache(function)
@@ -117,7 +146,7 @@ class _KernelCache(FunctionCache):
         with contextlib.suppress(Exception):  # a damaged pickle can raise anything
             compiled = self._load_overload(signature, context)
         if compiled is None:
-            announce_compiling()
+            report_miss(self._py_func)
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

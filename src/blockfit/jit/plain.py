@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import overload
 
 from blockfit.clock import off_the_clock
-from blockfit.jit.cache import announce_compiling, digest, variant, version
+from blockfit.jit.cache import announce_compiling, digest, report_miss, variant, version
 
 # Left unsaid, `forceinline` would be inherited from the caller.
 HELPER_OPTIONS = NOINLINE_OPTIONS = {"error_model": "numpy", "forceinline": False}
@@ -72,7 +72,7 @@ def _load_or_compile(function: Callable[..., Any], argument_types: tuple[Any, ..
     # Damaged machine code would load, and then crash or give wrong answers.
     with contextlib.suppress(OSError):
         if not seal.exists() or seal.read_bytes() != checksum().encode():
-            announce_compiling()
+            report_miss(function)
             for path in folder.glob(f"*{prefix}_*"):
                 path.unlink(missing_ok=True)
     with contextlib.suppress(OSError):  # a full disk costs the cache, not the answer
