@@ -1,5 +1,4 @@
 import json
-import re
 import shlex
 import shutil
 from pathlib import Path
@@ -10,7 +9,6 @@ import pytest
 from blockfit import Fit
 from blockfit.cli import main
 
-TUTORIAL = Path(__file__).resolve().parents[2] / "docs/guide/tutorial.md"
 QUICK = "--method search --seed 1 --restarts 3"
 
 
@@ -31,24 +29,6 @@ def run(tmp_path, monkeypatch, capsys):
 def saved(run):
     run("convert example:supreme-court court.csv")
     run(f"fit court.csv -k 2,3 {QUICK} --out fit.json")
-
-
-def test_the_tutorial(run, shared):
-    """Runs each command, on the votes in the folder, and looks for the output that is shown."""
-    folder, printed = shlex.quote(str(shared / "data/unga")), ""
-    blocks = re.findall(r"```(sh|text)\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.S)
-    for kind, block in blocks:
-        if kind == "sh":
-            commands = block.replace("\\\n", " ").replace(" un --", f" {folder} --")
-            assert " un " not in commands
-            printed = "".join(run(line.removeprefix("blockfit ")) for line in commands.splitlines())
-        else:
-            for piece in block.split("..."):
-                assert " ".join(piece.split()) in " ".join(printed.split())
-    assert Fit.load("time1.json").criterion == 1872.5
-    assert Path("blocs.png").exists() and "Poland" in Path("blocs.html").read_text(encoding="utf-8")
-    page = Path("time1.html")
-    assert page.stat().st_size < 2_000_000 and "Soviet bloc" in page.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import shlex
 import sys
 import tomllib
 from importlib import import_module
@@ -10,17 +9,18 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from docs.shown_output import FENCE
 
 import blockfit
 from blockfit.cli import build_parser
 from blockfit.experiments import Study, planted, run
+from docs import shown_output
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PARSER = build_parser()
 # The files that snippets ask the reader to bring, and the fixtures that take their place.
 STAND_INS = {
@@ -74,12 +74,8 @@ def blocks(page, *languages):
 
 def commands(page):
     """The arguments of each command in a shell block, and of each inline one that names DATA."""
-    shell = "".join(blocks(page, "", "sh")).replace("\\\n", "")
-    lines = [part for line in shell.splitlines() for part in line.split(" && ")]
-    lines += re.findall(r"`(blockfit \w+ \S+[.:]\w[^`]*)`", FENCE.sub("", PAGES[page]))
-    for line in lines:
-        if re.match(r"(\S*/)?blockfit ", line):
-            yield shlex.split(line.partition(" > ")[0], comments=True)[1:]
+    inline = re.findall(r"`(blockfit \w+ [^\s`]+[.:]\w[^`]*)`", FENCE.sub("", PAGES[page]))
+    return shown_output.commands("\n".join([*blocks(page, "", "sh"), *inline]))
 
 
 def anchors(text):
@@ -130,10 +126,11 @@ def test_a_snippet_runs(code, tmp_path, monkeypatch, request):
 
 
 def test_the_study_file_and_plug_in_work(tmp_path):
-    study, plug_ins, _ = map(tomllib.loads, blocks("docs/guide/experiments.md", "toml"))
+    (study,) = map(tomllib.loads, blocks("docs/guide/experiments.md", "toml"))
+    plug_ins, _ = map(tomllib.loads, blocks("docs/internals/studies.md", "toml"))
     assert len(Study(**study).instances()) == (8 + 1) * study["replicates"]
     (code,) = (
-        code for code in blocks("docs/guide/experiments.md", "python") if "def solve" in code
+        code for code in blocks("docs/internals/studies.md", "python") if "def solve" in code
     )
     (tmp_path / "annealing.py").write_text(code)
     methods = {"annealing": plug_ins["methods"]["annealing"]}

@@ -1,4 +1,4 @@
-"""The file in which a long proof keeps its place. docs/guide/long-proofs.md gives the format."""
+"""The file in which a long proof keeps its place. docs/internals/long-proofs.md has its format."""
 
 from __future__ import annotations
 

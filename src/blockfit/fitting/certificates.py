@@ -1,4 +1,4 @@
-"""Writes the evidence for a fit's lower bound, in the format of docs/guide/certificates.md."""
+"""Writes the evidence for a fit's lower bound, in the format of docs/internals/certificates.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What engines keep when a certificate is wanted. docs/guide/certificates.md has its form."""
+"""What engines keep when a certificate is wanted. docs/internals/certificates.md has its form."""
 
 from __future__ import annotations
 

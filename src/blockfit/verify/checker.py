@@ -3,7 +3,7 @@
 A certificate claims that a partition has a criterion, and that none is below a bound. Nothing in
 it is trusted: costs are rebuilt from the data, and its proof only suggests inequalities to try.
 Numbers are Python's unlimited integers, or numpy's where a check rules out overflow. Floating
-point only steers, except in `product`. blockfit's docs/guide/certificates.md describes the format.
+point only steers, except in `product`. blockfit's docs/internals/certificates.md has the format.
 """
 
 from __future__ import annotations

@@ -49,7 +49,7 @@ class Group:
 
 
 class Study:
-    """Takes the same settings as a study file; see docs/guide/experiments.md.
+    """Takes the same settings as a study file; see docs/internals/studies.md.
 
     folder: where relative paths and plug-ins are looked for.
     """

@@ -27,7 +27,7 @@ _LONGEST_OFFSET = 2.0**35
 
 
 class Witness(NamedTuple):
-    """The integers behind a bound, by label. docs/guide/certificates.md says what each one is."""
+    """The integers behind a bound, by label. docs/internals/certificates.md explains each."""
 
     shift: int
     prices: list[np.ndarray]

@@ -1,0 +1,214 @@
+"""Runs the guide's examples, and compares the output that it shows with the real one.
+
+    python tests/docs/shown_output.py [--refresh] [PAGE ...]
+
+A page that has a `text` block is run in an empty folder: every `blockfit` command in its `sh`
+blocks, apart from blocks that begin with "# Needs". A `text` block shows whole lines of what the
+`sh` block before it printed, in order, with `...` for lines that are left out. It may not leave out
+a warning. A notebook is run too, and its stored text is compared. `--refresh` puts the present
+output in place of what is shown; read the difference, since the prose may describe the old output.
+"""
+
+import argparse
+import contextlib
+import io
+import logging
+import re
+import shlex
+import sys
+import tempfile
+from difflib import SequenceMatcher, unified_diff
+from functools import partialmethod
+from pathlib import Path
+from unittest import mock
+
+from tqdm import tqdm
+
+from blockfit import cli
+
+ROOT = Path(__file__).resolve().parents[2]
+GUIDE = ROOT / "docs/guide"
+UN_VOTES = ROOT.parent / "shared/data/unga"
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+GAP = "..."
+SECONDS = re.compile(r"\b\d[\d.]* (?:m?s|seconds?)\b")
+
+
+class ExampleFailed(Exception):
+    """A command failed, or its page needs more than a refresh."""
+
+
+def commands(block):
+    """The arguments of each `blockfit` command in a shell block."""
+    for line in re.split(r"\n| && ", block.replace("\\\n", "")):
+        if re.match(r"(\S*/)?blockfit ", line):
+            yield shlex.split(line.partition(" > ")[0], comments=True)[1:]
+
+
+def downloads(arguments):
+    return arguments[1:2] == ["un"]
+
+
+def run(block, un_votes):
+    """The lines that a block's commands print on both streams, and the warnings among them."""
+    printed, warned = io.StringIO(), io.StringIO()
+    log, warnings = logging.getLogger("blockfit"), logging.StreamHandler(warned)
+    warnings.setLevel(logging.WARNING)
+    with (
+        mock.patch.object(log, "handlers", [warnings]),
+        # Progress appears only on a slow run.
+        mock.patch.object(tqdm, "__init__", partialmethod(tqdm.__init__, disable=True)),
+        contextlib.redirect_stdout(printed),
+        contextlib.redirect_stderr(printed),
+    ):
+        for arguments in commands(block):
+            if downloads(arguments):
+                arguments[1] = str(un_votes)
+            try:
+                status = cli.main(arguments)
+            except SystemExit as stop:
+                status = stop.code
+            if status:
+                raise ExampleFailed(f"{shlex.join(arguments)} failed:\n{printed.getvalue()}")
+    lines = [line.rstrip() for line in printed.getvalue().splitlines()]
+    lines = [line for line in lines if not line.startswith("Compiling for")]
+    return lines, [line.rstrip() for line in warned.getvalue().splitlines()]
+
+
+def untimed(text):
+    return SECONDS.sub("some seconds", text)
+
+
+def matches(shown, printed):
+    pattern = "".join(
+        r"(?:.*\n)*?" if line.strip() == GAP else re.escape(untimed(line)) + "\n" for line in shown
+    )
+    return re.fullmatch(pattern, "".join(untimed(line) + "\n" for line in printed)) is not None
+
+
+def closest(passage, printed, earliest):
+    """The start and end of the printed lines that read most like a shown passage."""
+
+    def words(lines):
+        text = "\n".join(lines)
+        # Each number also counts as "a number", so that a line is known again with new figures.
+        return re.findall(r"\w+", re.sub(r"\d[\d.,]*", r" number \g<0> ", text))
+
+    wanted = SequenceMatcher(b=words(passage), autojunk=False)
+
+    def likeness(span):
+        lines = printed[slice(*span)]
+        wanted.set_seq1(words(lines))
+        return wanted.ratio(), -abs(len(lines) - len(passage))
+
+    spans = [
+        (start, start + length)
+        for start in range(earliest, len(printed))
+        for length in range(max(len(passage) - 3, 1), len(passage) + 4)
+        if start + length <= len(printed) and printed[start] and printed[start + length - 1]
+    ]
+    best = max(spans, key=likeness, default=None)
+    if best is None or likeness(best)[0] < 0.5:
+        raise ExampleFailed("\n".join(["Nothing like", *passage, "is printed in", *printed]))
+    return best
+
+
+def refreshed(shown, printed):
+    """The shown lines, with each passage between gaps taken anew from the printed ones."""
+    if matches(shown, printed):
+        return shown
+    passages = re.split(rf"(?m)^ *{re.escape(GAP)}$", "\n".join(shown))
+    if len(passages) == 1:
+        return printed
+    lines, done = [], 0
+    for passage in filter(str.strip, passages):
+        start, end = closest(passage.strip("\n").split("\n"), printed, done)
+        left_out = printed[done:start]
+        lines += ([GAP] if any(left_out) else left_out) + printed[start:end]
+        done = end
+    return lines + [GAP] * (done < len(printed))
+
+
+def with_real_output(page, un_votes):
+    """A page's text with true `text` blocks. Its commands run in the working folder."""
+    printed, warnings = [], []
+
+    def visit(fence):
+        nonlocal printed, warnings
+        language, body = fence.groups()
+        if language == "sh":
+            printed, more = ([], []) if body.startswith("# Needs") else run(body, un_votes)
+            warnings += more
+        if language != "text" or not printed:
+            return fence[0]
+        lines = refreshed(body.splitlines(), printed)
+        printed, warnings = [], [line for line in warnings if line not in lines]
+        return "\n".join(["```text", *lines, "```"])
+
+    page = FENCE.sub(visit, page)
+    if warnings:
+        raise ExampleFailed("The page does not show these warnings:\n" + "\n".join(warnings))
+    return page
+
+
+def page_versions(path):
+    """What a page shows, what it should show, and the file's content if it did."""
+    shown = path.read_text(encoding="utf-8")
+    real = with_real_output(shown, UN_VOTES)
+    return shown, real, real
+
+
+def notebook_versions(path):
+    """The same for a notebook. Pictures are drawn anew, but only text is compared."""
+    import nbclient
+    import nbformat
+    from traitlets.config import Config
+
+    def text(notebook):
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        return "\n".join(each.get("text") or each.data.get("text/plain", "") for each in outputs)
+
+    notebook = nbformat.read(path, as_version=4)
+    shown = text(notebook)
+    without_ports = Config({"KernelManager": {"transport": "ipc"}})
+    nbclient.execute(notebook, config=without_ports, record_timing=False, coalesce_streams=True)
+    return untimed(shown), untimed(text(notebook)), nbformat.writes(notebook) + "\n"
+
+
+def check(path, refresh):
+    """Whether the page is true, or has been made so."""
+    fences = FENCE.findall(path.read_text(encoding="utf-8"))
+    if path.suffix == ".md" and not any(language == "text" for language, _ in fences):
+        return True
+    if not UN_VOTES.is_dir() and any(downloads(c) for _, body in fences for c in commands(body)):
+        print(f"{path.name}: skipped, since the UN votes in ../shared are absent")
+        return True
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        try:
+            shown, real, content = (page_versions if fences else notebook_versions)(path)
+        except ExampleFailed as failure:
+            print(f"{path.name}: {failure}")
+            return False
+    if shown == real:
+        print(f"{path.name}: true")
+        return True
+    old, new = shown.splitlines(), real.splitlines()
+    print(*unified_diff(old, new, path.name, "real output", n=1, lineterm=""), sep="\n")
+    if refresh:
+        path.write_text(content, encoding="utf-8")
+    return refresh
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("pages", nargs="*", type=Path, help="default: the whole guide")
+    parser.add_argument("--refresh", action="store_true", help="rewrite the shown output")
+    args = parser.parse_args()
+    pages = args.pages or sorted([*GUIDE.glob("*.md"), *GUIDE.glob("*.ipynb")])
+    untrue = [path.name for path in pages if not check(path.resolve(), args.refresh)]
+    if untrue:
+        sys.exit(f"Not true: {', '.join(untrue)}. --refresh rewrites output that has changed.")
+
+
+if __name__ == "__main__":
+    main()
