@@ -30,7 +30,11 @@ myst_heading_anchors = 4
 myst_enable_extensions = ["html_image"]
 nb_execution_mode = "off"  # tests/docs/shown_output.py runs the notebook, and checks its output
 
-autodoc_default_options = {"members": True, "imported-members": True, "undoc-members": True}
+autodoc_default_options = {
+    "members": True,
+    "imported-members": True,
+    "inherited-members": "object,tuple,BaseException,BaseEstimator",
+}
 autodoc_member_order = "groupwise"
 autodoc_typehints = "none"  # the docstrings give the types in the reader's words
 default_role = "literal"
@@ -82,18 +86,24 @@ def complete_page(app, name, source):
     source[0] = without_links_to_source(source[0], (DOCS / name).parent)
 
 
+def is_bare_field(app, what, name, member, skip, options):
+    """Python gives each field of a named tuple a docstring that says nothing."""
+    return (getattr(member, "__doc__", None) or "").startswith("Alias for field number") or None
+
+
 def require_every_public_name(app, environment):
-    """Names load lazily, so autodoc could pass one over without a word."""
+    """autodoc passes over a name without a docstring, or a package that api.rst leaves out."""
     described = environment.domains["py"].objects
     public = import_module("blockfit")
     subpackages = [getattr(public, name) for name in dir(public) if name not in public.__all__]
     for package in [public, *subpackages]:
         for name in package.__all__:
             full_name = f"{package.__name__}.{name}"
-            if full_name not in described or not getattr(package, name).__doc__:
+            if full_name not in described:
                 logging.getLogger(__name__).warning("The API reference lacks %s.", full_name)
 
 
 def setup(app):
     app.connect("source-read", complete_page)
+    app.connect("autodoc-skip-member", is_bare_field)
     app.connect("env-check-consistency", require_every_public_name)
