@@ -61,7 +61,7 @@ def test_a_merge_is_named_and_moves_nobody():
     result = changes("aaaabbbcc", "xxxxxxxyy")
     assert result.rows.moved.empty
     assert (result.rows.merges, result.rows.splits) == ({"x": ["a", "b"]}, {})
-    assert "First clusters a and b merged into second cluster x." in str(result)
+    assert "Clusters a and b of the first merged into cluster x of the second." in str(result)
     assert result.to_dict()["rows"]["merges"] == [{"first": ["a", "b"], "second": "x"}]
 
 
@@ -75,7 +75,7 @@ def test_one_side_of_a_split_has_not_moved_but_those_who_join_it_have():
     result = changes("a" * 14 + "b" * 14, "x" * 8 + "y" * 10 + "z" * 10)
     assert result.rows.moved.index.tolist() == ["14", "15", "16", "17"]
     assert (result.rows.merges, result.rows.splits) == ({}, {"a": ["x", "y"]})
-    assert "First cluster a split into second clusters x and y." in str(result)
+    assert "Cluster a of the first split into clusters x and y of the second." in str(result)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from scipy.stats import binom, binomtest
 import blockfit
 from blockfit import InputError
 from blockfit.cli import main
+from blockfit.data.paper.latex import latex
 from blockfit.experiments import Study, benchmark_set, packing, run, summarize
 from blockfit.experiments.running.attempts import Task
 from blockfit.experiments.running.results import check_proofs
@@ -182,8 +183,8 @@ def test_summarize_writes_tables_and_figures(folder, capsys):
 def test_text_stays_text():
     table = tables.Table("T", "95%", pd.DataFrame({"a_b": ["x|<b>\\input{y} & $"]}))
     assert r"x\|\<b\>\\input{y} \& \$" in markup.markdown(table)
-    assert r"\textbackslash{}input\{y\} \& \$" in markup.latex(table)
-    assert r"a\_b" in markup.latex(table) and r"95\%" in markup.latex(table)
+    assert r"\textbackslash{}input\{y\} \& \$" in latex([table])
+    assert r"a\_b" in latex([table]) and r"95\%" in latex([table])
 
 
 @pytest.mark.parametrize(

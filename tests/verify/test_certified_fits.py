@@ -198,3 +198,16 @@ def test_one_mode_data_may_list_their_columns_in_another_order(path):
     frame = noise((7, 7)).to_frame()
     assert confirmed(frame.iloc[:, ::-1], Blockmodel(2), path).optimal
     assert check(path, frame).valid
+
+
+def test_the_verdict_says_which_partition_was_checked(tmp_path, capsys):
+    from blockfit.cli import main
+
+    data, path = "example:supreme-court", str(tmp_path / "court.cert")
+    fit = blockfit.fit(data, blockfit.Blockmodel((2, 2)), seed=1, certificate=path)
+    clusters = blockfit.verify.check(path, blockfit.read(data)).clusters
+    for found, own in zip(clusters, (fit.rows, fit.columns), strict=True):
+        assert found == [labels.index.tolist() for _, labels in own.groupby(own)]
+    assert main(["verify", path, data]) == 0
+    out = capsys.readouterr().out
+    assert f"Bloc 1 ({len(clusters[0][0])}): {clusters[0][0][0]}" in out and "optimal" in out

@@ -6,8 +6,9 @@ import argparse
 import math
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,21 +65,65 @@ def series_progress() -> Iterator[Callable[[str], None]]:
         interrupts.held = True
 
 
-def add_outputs(parser: argparse.ArgumentParser, figure: str | None) -> Any:
-    """`figure` says what --plot draws, if anything. Returns the group's `add_argument`."""
+def add_outputs(parser: argparse.ArgumentParser, figure: str | None, tables: Sequence[str]) -> Any:
+    """`figure` says what --plot draws, if anything, and `tables` names the result's `tables()`.
+
+    Returns the group's `add_argument`.
+    """
     parser.set_defaults(plot=None, report=None, details=False)
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print the result as one JSON object")
     add("--out", metavar="FILE", help="save the result as JSON")
+    names = f"; NAME is {', '.join(tables)} (default {tables[0]})" * (len(tables) > 1)
+    add("--table", action="append", default=[], type=partial(_named_file, tables),
+        metavar="[NAME=]FILE" if names else "FILE",
+        help=f"write a table as .docx, .tex, .csv, .xlsx, ...{names}")  # fmt: skip
     if figure:
         add("--plot", metavar="FILE", type=figure_path, help=f"draw {figure} (.png, .svg or .pdf)")
     return add
 
 
 def add_fit_outputs(parser: argparse.ArgumentParser, figure: str | None = None) -> None:
-    add = add_outputs(parser, figure)
+    add = add_outputs(parser, figure, ("members", "image", "column-members"))
     add("--details", action="store_true", help="print every member, block and figure of the run")
     add("--report", metavar="FILE.html", help="write a self-contained report")
+
+
+def _named_file(names: Sequence[str], text: str) -> tuple[str, str]:
+    """Refuses a wrong name before the work begins."""
+    from blockfit.data.table_writers import RESULT_SUFFIXES, require_suffix
+
+    name, is_named, path = text.partition("=")
+    if not is_named or not name.replace("-", "").isalpha():
+        name, path = names[0], text
+    try:
+        if name.lower() not in names:
+            raise InputError(f"There is no table {name!r}. The tables are {', '.join(names)}.")
+        require_suffix(path, RESULT_SUFFIXES)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return name.lower(), path
+
+
+def table_files(args: argparse.Namespace) -> list[str]:
+    return [path for _, path in args.table]
+
+
+def write_tables(tables: Any, path: str) -> None:
+    from blockfit.data import write_table
+
+    write_table(tables, path)
+    print(f"Wrote {path}.", file=sys.stderr)
+
+
+def write_units(result: Any, frame: Any, path: str) -> None:
+    """For --units. A paper gets a table for each mode, in place of the one that has all."""
+    from blockfit.data.table_writers import is_for_paper
+
+    if is_for_paper(path):
+        tables = result.tables()
+        frame = [tables[name] for name in ("units", "column-units")[: len(result.fit.mode_nouns)]]
+    write_tables(frame, path)
 
 
 def figure_path(path: str) -> str:
@@ -118,8 +163,11 @@ def deliver(result: Any, args: argparse.Namespace, figure: str = "", shown: Any 
             print(result.to_json() if args.json else shown, flush=True)
         except OSError as error:
             unprinted = error
+    tables = result.tables() if args.table else {}
+    for name, path in args.table:
+        write_tables(tables[name], path)
     if args.report:
-        deliver_report(result, args.report)
+        deliver_report(result, args.report, jobs=args.jobs)
     if args.plot:
         from blockfit import plots
 

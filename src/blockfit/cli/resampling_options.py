@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from blockfit.cli.run_options import add_jobs
 from blockfit.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def add_routine_resampling(parser: argparse.ArgumentParser) -> None:
     """For a command that has another job, and measures a saved fit's stability on the side."""
     add = add_resampling_options(parser, "200, fewer for large data; 0 leaves stability out")
     add("--seed", type=int, metavar="N", help="default: the fit's")
-    add("--jobs", type=int, metavar="N", help="threads (default: all cores)")
+    add_jobs(add)
 
 
 def resampling_options(args: argparse.Namespace, network: Network | None) -> dict[str, Any]:

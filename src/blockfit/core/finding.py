@@ -65,6 +65,11 @@ def cluster_noun(fit: FitRecord, mode: int) -> Noun:
     return Noun(*(f"{('row', 'column')[mode]} {word}" for word in noun))
 
 
+def headings(fit: FitRecord, mode: int) -> tuple[str, str]:
+    """Over a table's column of units, and over that of their clusters."""
+    return fit.nouns.units[mode].one.capitalize(), fit.nouns.cluster(mode).one.capitalize()
+
+
 def opening(fit: FitRecord) -> str:
     """How many units fall into how many clusters."""
     nouns = fit.nouns

@@ -5,10 +5,11 @@ from typing import Any, Self
 
 import pandas as pd
 
-from blockfit.core import prediction, screen, storage, summary
+from blockfit.core import fit_tables, prediction, screen, storage, summary
 from blockfit.core.files import PathLike
 from blockfit.core.fit_record import FitRecord
 from blockfit.core.result import Page, Part, Result, read_result
+from blockfit.core.table import Table
 
 
 class Fit(FitRecord, Result):
@@ -27,6 +28,10 @@ class Fit(FitRecord, Result):
     def details(self) -> Page:
         """Every member of every cluster, the whole image, and the record of the run."""
         return Page(summary.parts(self))
+
+    def tables(self) -> dict[str, Table]:
+        """For `blockfit.data.write_table`: "members", "image" and "column-members"."""
+        return fit_tables.tables(self)
 
     def fields(self) -> dict[str, Any]:
         return storage.encode(self)

@@ -12,12 +12,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from blockfit.core import screen, storage, summary
+from blockfit.core import fit_tables, screen, storage, summary
 from blockfit.core.files import PathLike
 from blockfit.core.fit import Fit
 from blockfit.core.joint_model import JointModel
 from blockfit.core.partition import Partition
 from blockfit.core.result import NEWEST_VERSION, Page, Part, Result, read_result
+from blockfit.core.table import Table
 from blockfit.errors import InputError
 
 _PLAIN = (
@@ -157,6 +158,10 @@ class JointFit(Result):
         for name, fit in self._relations.items():
             parts += [f"{name}. {summary.image_caption(fit)}", summary.image_table(fit)]
         return Page([*parts, *(summary.membership(*self.place_of(at), at) for at in self.labels)])
+
+    def tables(self) -> dict[str, Table]:
+        """For `blockfit.data.write_table`, by the names that a Fit has."""
+        return fit_tables.joint_tables(self)
 
     def fields(self) -> dict[str, Any]:
         return {

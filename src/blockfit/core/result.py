@@ -12,6 +12,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from blockfit.core.files import PathLike, with_absolute_paths, with_relative_paths, write_text
+from blockfit.core.table import Table, is_figures
 from blockfit.errors import InputError
 
 FORMAT_VERSION = 1
@@ -31,6 +32,15 @@ class Grid(NamedTuple):
 
 
 Part: TypeAlias = str | dict[str, str] | pd.DataFrame | Grid  # str: a paragraph. dict: facts
+
+
+def grid(table: Table, caption: str | None = None) -> Grid:
+    """A table for a paper, as a part of a result."""
+    cells = table.cells
+    cells = cells.loc[:, (cells != "").any().to_numpy()] if len(cells) else cells
+    right = [at for at, (_, column) in enumerate(cells.items()) if is_figures(column)]
+    caption = table.caption if caption is None else caption
+    return Grid(caption, list(cells.columns), cells.to_numpy().tolist(), right)
 
 
 class Shown(ABC):
@@ -60,6 +70,10 @@ class Page(Shown):
 
 
 class Result(Shown):
+    def tables(self) -> dict[str, Table]:
+        """By name, the main one first. `blockfit.data.write_table` writes any of them."""
+        return {}
+
     def details(self) -> Page:
         """The long form, for a result that prints only its finding."""
         return Page(self.parts())
@@ -125,8 +139,8 @@ def _aligned(grid: Grid) -> Iterable[str]:
 def _html(part: Part) -> str:
     if isinstance(part, Grid):
         sides = ["right" if at in part.right else "left" for at in range(len(part.headings))]
-        table = tabulate(part.rows, part.headings, "html", disable_numparse=True, colalign=sides)
-        return _html(part.caption) + table
+        look: dict[str, Any] = {"disable_numparse": True, "colalign": sides} if part.rows else {}
+        return _html(part.caption) + tabulate(part.rows, part.headings, "html", **look)
     if isinstance(part, dict):
         return tabulate(part.items(), tablefmt="html", disable_numparse=True)
     if isinstance(part, str):

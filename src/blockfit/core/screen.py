@@ -34,7 +34,7 @@ def parts(fit: FitRecord, lines: int = MOST_LINES) -> Iterator[Part]:
         blocks = max(most - len(orders[0]), min(most // 3, _FEWEST_BLOCKS), 1)
         grids = [
             _members(fit, 0, orders[0][: most - blocks], fit.nouns.row.many, finding.opening(fit)),
-            _pattern(fit, orders[-1][:blocks]),
+            pattern(fit, orders[-1][:blocks]),
         ]
         return [*grids, f"{verdict}\n{_closing(fit, grids)}"]
 
@@ -93,7 +93,7 @@ def _first(shown: int, count: int, noun: str) -> str:
     return f"The first {shown} {noun} follow." * (shown < count)
 
 
-def _marked(fit: FitRecord, mode: int, units: np.ndarray) -> list[str]:
+def marked(fit: FitRecord, mode: int, units: np.ndarray) -> list[str]:
     pairs = zip(fit.labels[mode][units], fit.unsettled[mode][units], strict=True)
     return [f"{label}{'*' * int(unsettled)}" for label, unsettled in pairs]
 
@@ -107,7 +107,7 @@ def _members(fit: FitRecord, mode: int, order: list[np.ndarray], units: str, ope
     ]
     room = WIDTH - _width([headings, *rows])
     for row, members in zip(rows, order, strict=True):
-        row.append(listed_within(_marked(fit, mode, members), room))
+        row.append(listed_within(marked(fit, mode, members), room))
     headings.append("Members" + ", the most typical first" * (fit.network is not None))
     return Grid(_joined(opening, _first(len(order), len(names), cluster.many)), headings, rows, [1])
 
@@ -171,7 +171,7 @@ def titles_of(fit: FitRecord, mode: int) -> dict[str, str]:
     return {str(label): str(title) for label, title in known["title"].dropna().items()}
 
 
-def _pattern(fit: FitRecord, order: list[np.ndarray], with_figures: bool = True) -> Grid:
+def pattern(fit: FitRecord, order: list[np.ndarray], with_figures: bool = True) -> Grid:
     """Two-mode blocks are turned, so that each column cluster has a line to say what it holds."""
     mode, texts = 0 if fit.one_mode else 1, block_texts(fit, with_figures)
     texts = texts if fit.one_mode else texts.T
@@ -192,7 +192,7 @@ def _pattern(fit: FitRecord, order: list[np.ndarray], with_figures: bool = True)
         for line, cell in zip(lines, cells, strict=True):
             line.append(cell)
     if shown < len(across) and with_figures and fit.approach not in HOMOGENEITY:
-        return _pattern(fit, order, with_figures=False)
+        return pattern(fit, order, with_figures=False)
     right = range(1, len(lines[0]))
     if mode:
         about = _about(fit, order, max(WIDTH - _width(lines), _LEAST_ABOUT))
@@ -221,5 +221,5 @@ def _about(fit: FitRecord, order: list[np.ndarray], width: int) -> list[str]:
         labels = [str(fit.labels[1][members[0]]) for members in order]
         texts = [shortened(titles.get(label) or label, width) for label in labels]
         return [shortened(f"Most typical {noun.one}", width), *texts]
-    texts = [listed_within(_marked(fit, 1, members), width) for members in order]
+    texts = [listed_within(marked(fit, 1, members), width) for members in order]
     return [shortened(noun.many.capitalize(), width), *texts]

@@ -1,6 +1,7 @@
 """Numbers, shares, lists and the names of options, as results write them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -34,6 +35,25 @@ def percent(share: float) -> str:
     if share != share:
         return "-"
     return f"{min(max(share, 0.01), 0.99) if 1e-12 < share < 1 - 1e-12 else share:z.0%}"
+
+
+def rounded(values: Iterable[float]) -> Callable[[float], str]:
+    """Spells a column's figures with the same decimals.
+
+    Short decimals, such as a criterion and its bound, stay exact. Others keep about three digits.
+    """
+    known = [abs(value) for value in values if math.isfinite(value)]
+    size = math.floor(math.log10(max(known, default=0) or 1))
+    if size < -6:
+        return "{:z.2e}".format
+    most = max(2 - size, 3 if size == 0 else 1)
+    exact = (at for at in range(max(most, 4)) if all(round(value, at) == value for value in known))
+    return f"{{:z.{next(exact, most)}f}}".format
+
+
+def rounded_down(share: float) -> float:
+    """To hundredths, so that one just below a threshold is never shown as reaching it."""
+    return (share * 100 + 1e-9) // 1 / 100
 
 
 def shortened(text: Any, most: int) -> str:

@@ -8,19 +8,28 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from blockfit.core import finding
 from blockfit.core.files import PathLike, replacing
 from blockfit.core.fit import Fit
 from blockfit.core.network import Network
 from blockfit.core.rescoring import rescore
+from blockfit.core.table import Column, Table, table_of, yes_or_no
+from blockfit.core.wording import percent
 from blockfit.data.attributes import attributes_of
 from blockfit.data.examples import PREFIX
 from blockfit.data.options import listing
 from blockfit.data.reading import as_network, recorded_options
-from blockfit.data.table_writers import TABLE_SUFFIXES, packed, require_suffix, write_table
+from blockfit.data.table_writers import (
+    RESULT_SUFFIXES,
+    is_for_paper,
+    packed,
+    require_suffix,
+    write_table,
+)
 from blockfit.data.writers import NETWORK_SUFFIXES, clu_lines, windows_text
 from blockfit.errors import InputError
 
-PARTITION_SUFFIXES = (*TABLE_SUFFIXES, ".clu")
+PARTITION_SUFFIXES = (*RESULT_SUFFIXES, ".clu")
 
 
 class Stabilities(Protocol):
@@ -111,6 +120,11 @@ def write_partition(
     confidence: Stabilities | None = None,
 ) -> None:
     """A table, or a Pajek .clu in the order of the data, with the rows before the columns."""
+    if is_for_paper(path):
+        modes = range(len(fit.mode_nouns))
+        table = partition_table(fit, network, confidence)
+        write_table([_for_paper(fit, table, mode) for mode in modes], path)
+        return
     if require_suffix(path, PARTITION_SUFFIXES) != ".clu":
         write_table(partition_table(fit, network, confidence), path)
         return
@@ -118,6 +132,20 @@ def write_partition(
     with replacing(path) as scratch:
         scratch.write_bytes(packed(windows_text(lines), path))
     _name_unsettled(fit, path)
+
+
+def _for_paper(fit: Fit, table: pd.DataFrame, mode: int) -> Table:
+    """One mode's part of `partition_table`, by cluster."""
+    rows = len(fit.labels[0])
+    table = (table.iloc[rows:] if mode else table.iloc[:rows]).sort_values("cluster", kind="stable")
+    (unit, cluster), noun = finding.headings(fit, mode), fit.nouns.cluster(mode).one
+    note = "An unsettled one fits just as well elsewhere."
+    if "stability" in table:
+        note += f" Stability is the share of resamples in which it keeps its {noun}."
+    columns: dict[str, Column] = {"label": unit, "title": "Title"}
+    columns["cluster_name" if any(fit.names) else "cluster"] = cluster
+    columns |= {"unsettled": ("Unsettled", yes_or_no), "stability": ("Stability", percent)}
+    return table_of(f"The {noun} of each {fit.nouns.units[mode].one}", note, table, columns)
 
 
 def marked(

@@ -8,6 +8,7 @@ import io
 import math
 import re
 import zipfile
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ import numpy as np
 import pandas as pd
 
 from blockfit.core.files import PathLike, replacing
+from blockfit.core.result import Result
+from blockfit.core.table import Table, table_of
+from blockfit.data import paper
 from blockfit.data.contents import COMPRESSORS, suffix_of
 from blockfit.data.formats.binary_tables import OUR_STATA
 from blockfit.data.options import listing, quoted
@@ -24,17 +28,70 @@ from blockfit.errors import InputError
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 TABLE_SUFFIXES = (*SEPARATORS, ".xlsx", ".parquet", ".dta", ".rds")
+PAPER_SUFFIXES = (".tex", ".docx")
+RESULT_SUFFIXES = (*TABLE_SUFFIXES, *PAPER_SUFFIXES)
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _STATA_LABEL, _STATA_NAME = 80, re.compile(r"[A-Za-z]\w{0,31}", re.ASCII)
 _RISKY = re.compile(rf"\s*{FORMULA}", re.DOTALL)
 _SIGNED_NUMBER = re.compile(r"[+-][0-9.]+([eE][+-]?[0-9]+)?")
 
 
-def write_table(frame: pd.DataFrame, path: PathLike, index: bool | None = None) -> None:
-    """Write the format that the suffix names. An unnamed index of integers is left out."""
-    content = packed(table_bytes(frame, path, index), path)
+def write_table(
+    frame: pd.DataFrame | Table | Result | Sequence[Table],
+    path: PathLike,
+    index: bool | None = None,
+) -> None:
+    """Write a table in the format that the suffix names.
+
+    Parameters
+    ----------
+    frame
+        A DataFrame, one of a result's `tables()`, or a result, which stands for its main table.
+        LaTeX and Word also take a list of tables.
+    path
+        With .tex or .docx the table is set for a paper: rounded, with readable headings and a
+        caption. With .csv, .tsv, .txt, .xlsx, .parquet, .dta or .rds it keeps every digit.
+    index
+        Whether to write a DataFrame's index. By default an unnamed one of integers is left out.
+    """
+    suffix = require_suffix(path, RESULT_SUFFIXES)
+    if isinstance(frame, Result):
+        if not (own := frame.tables()):
+            raise InputError(f"Cannot write {path}: a {type(frame).__name__} has no table.")
+        frame = next(iter(own.values()))
+    if suffix in PAPER_SUFFIXES:
+        if isinstance(frame, pd.DataFrame):
+            paper.check_size(frame, path)
+            frame = captioned(frame, Path(path).name.partition(".")[0], index)
+        content = paper.document([frame] if isinstance(frame, Table) else frame, suffix, path)
+    elif isinstance(frame, Table):
+        content = table_bytes(frame.cells if frame.data is None else frame.data, path, index)
+    elif isinstance(frame, pd.DataFrame):
+        content = table_bytes(frame, path, index)
+    else:
+        raise InputError(f"Cannot write {path}: only .tex and .docx hold several tables.")
     with replacing(path) as scratch:
-        scratch.write_bytes(content)
+        scratch.write_bytes(packed(content, path))
+
+
+def captioned(frame: pd.DataFrame, title: str, index: bool | None = None) -> Table:
+    """Any DataFrame, with headings and rounding that are chosen from its names and values."""
+    parts = [part.reset_index(drop=True) for part in _with_index(frame, index)]
+    headed = table_of(title[:1].upper() + title[1:], "", pd.concat(parts, axis=1))
+    if frame.index.equals(frame.columns):  # the headings are labels too
+        headed.cells.columns = [*headed.cells.columns[: -frame.shape[1]], *map(str, frame.columns)]
+    return headed
+
+
+def is_for_paper(path: PathLike) -> bool:
+    return suffix_of(path) in PAPER_SUFFIXES
+
+
+def _with_index(frame: pd.DataFrame, index: bool | None) -> list[pd.DataFrame]:
+    if index is None:
+        index = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    titles = [name or "label" for name in frame.index.names]
+    return [frame.index.to_frame().set_axis(titles, axis=1), frame] if index else [frame]
 
 
 def require_suffix(path: PathLike, suffixes: tuple[str, ...]) -> str:
@@ -60,12 +117,7 @@ def packed(content: bytes, path: PathLike) -> bytes:
 
 def table_bytes(frame: pd.DataFrame, path: PathLike, index: bool | None = None) -> bytes:
     suffix = require_suffix(path, TABLE_SUFFIXES)
-    if index is None:
-        index = any(frame.index.names) or frame.index.dtype.kind not in "iu"
-    parts = [frame]
-    if index:
-        titles = [name or "label" for name in frame.index.names]
-        parts.insert(0, frame.index.to_frame().set_axis(titles, axis=1))
+    parts = _with_index(frame, index)
     names = [str(name) for part in parts for name in part.columns]
     if suffix in (".parquet", ".dta", ".rds"):
         if len(set(names)) < len(names):

@@ -73,6 +73,7 @@ def export(
     folder: PathLike,
     certificates: bool = False,
     progress: Callable[[int], None] = lambda _: None,
+    jobs: int | None = None,
 ) -> int:
     """Write each array as NAME.csv, and index.csv with the models and optima; or else nothing.
 
@@ -98,14 +99,18 @@ def export(
             entry |= {"best_known": instance.best_known, "lower_bound": instance.lower_bound}
             for side, name in enumerate(("row_clusters", "column_clusters")):
                 entry[name] = " ".join(map(str, best[side] + 1)) if best else None
-            index.append(entry | (_certified(instance, problem, folder) if certificates else {}))
+            index.append(
+                entry | (_certified(instance, problem, folder, jobs) if certificates else {})
+            )
             progress(len(index))
         write_table(pd.DataFrame(index), folder / "index.csv")
         undo.pop_all()
     return len(index)
 
 
-def _certified(instance: Instance, problem: Problem, folder: Path) -> dict[str, Any]:
+def _certified(
+    instance: Instance, problem: Problem, folder: Path, jobs: int | None
+) -> dict[str, Any]:
     """Beside the certificate goes the array with labels, which its checksum covers."""
     from blockfit.fitting import fit
 
@@ -115,7 +120,9 @@ def _certified(instance: Instance, problem: Problem, folder: Path) -> dict[str, 
     network, start = problem.network, None if instance.rows is None else instance
     with within(instance.name):
         path = folder / f"{name}.cert"
-        result = fit(network, problem.model, method, seed=1, start=start, certificate=path)
+        result = fit(
+            network, problem.model, method, seed=1, jobs=jobs, start=start, certificate=path
+        )
     if result.stopped == "interrupted":
         raise KeyboardInterrupt
     write(network, folder / f"{name}.csv")

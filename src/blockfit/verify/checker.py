@@ -16,7 +16,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,6 +45,7 @@ class Verdict(NamedTuple):
     optimal: bool = False
     model: str = ""
     checksum: str = ""
+    clusters: Sequence[list[list[str]]] = ()  # of each mode: the labels in each cluster
 
     def __bool__(self) -> bool:
         return self.valid
@@ -52,11 +53,25 @@ class Verdict(NamedTuple):
     def __str__(self) -> str:
         if not self.valid:
             return f"The certificate is NOT valid: {self.reason}."
-        return (
-            f"The certificate is valid.\nData: SHA-256 {self.checksum}\n{self.model}\n"
-            f"Its partition has criterion {self.criterion}, and no partition is below "
-            f"{self.lower_bound}.{' It is optimal.' * self.optimal}"
-        )
+        return self.told()
+
+    def told(self, nouns: Sequence[str] = ("Row cluster", "Column cluster")) -> str:
+        """A valid verdict in words. nouns: what to call a cluster of each mode."""
+        assert self.criterion is not None and self.lower_bound is not None
+        lines = [f"The certificate is valid. Its partition has criterion {self.criterion:.15g}."]
+        if self.optimal:
+            lines.append("It is proved to be optimal: under this model no partition does better.")
+        else:
+            lines.append(f"It is proved that no partition is below {self.lower_bound:.15g}.")
+            lines.append("That does not prove this one optimal: the best lies between the two.")
+        lines += ["", "The partition that was checked, with members in the order of the data:"]
+        names = nouns if len(self.clusters) > 1 else ["Cluster"]
+        for noun, clusters in zip(names, self.clusters, strict=False):
+            for number, labels in enumerate(clusters, 1):
+                first = ", ".join(text if text.isprintable() else repr(text) for text in labels[:4])
+                more = f" and {len(labels) - 4} more" * (len(labels) > 4)
+                lines.append(f"  {noun} {number} ({len(labels)}): {first}{more}")
+        return "\n".join([*lines, "", f"Data: SHA-256 {self.checksum}", self.model])
 
 
 def check(path: str | os.PathLike[str], data: Any) -> Verdict:
@@ -74,7 +89,9 @@ def check(path: str | os.PathLike[str], data: Any) -> Verdict:
         if goal > 0:  # no cost is negative
             prove(model, claim["proof"], goal)
         optimal, text = goal * unit == criterion, described(claim["model"], model, labels)
-        return Verdict(True, "", float(criterion), float(goal * unit), optimal, text, checksum)
+        figures = float(criterion), float(goal * unit), optimal
+        clusters = list(map(grouped, labels, claim["partition"][: len(model.rules)]))
+        return Verdict(True, "", *figures, text, checksum, clusters)
     except Invalid as error:
         return Verdict(False, str(error))
     except MemoryError:
@@ -331,6 +348,13 @@ def read_model(given: Any, cells: Array, unit: Fraction, partition: Any) -> tupl
     criterion = sum(min(s[p]) for s, p in zip(sums, permitted.reshape(sums.shape), strict=True))
     costs = floors.astype(np.int64)[:, kind]
     return Model(costs, permitted, rules, named[place.reshape(k)]), Fraction(criterion)
+
+
+def grouped(labels: list[str], cluster: Any) -> list[list[str]]:
+    return [
+        [label for label, own in zip(labels, cluster, strict=True) if own == number]
+        for number in range(max(cluster) + 1)
+    ]
 
 
 def described(given: Any, model: Model, labels: list[list[str]]) -> str:

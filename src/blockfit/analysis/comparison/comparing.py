@@ -14,13 +14,16 @@ from blockfit.analysis.comparison.agreement import adjusted_rand, by_label, stei
 from blockfit.analysis.comparison.renames import UN_STATES, name_groups, renamings
 from blockfit.analysis.diagnostics.cell_costs import CellCosts
 from blockfit.analysis.fits import shown_clusters, with_data
-from blockfit.analysis.results import counted, listed, records
+from blockfit.analysis.results import listed, records
 from blockfit.core.blockmodel import k_text
 from blockfit.core.fit import Fit
 from blockfit.core.matching import matched_clusters
+from blockfit.core.nouns import Noun, nouns_of
 from blockfit.core.rescoring import AlteredFit
-from blockfit.core.result import Result
+from blockfit.core.result import Part, Result, grid
 from blockfit.core.summary import UNSETTLED
+from blockfit.core.table import Column, Table, table_of
+from blockfit.core.wording import percent
 from blockfit.errors import InputError
 
 SIDES = ("first", "second")
@@ -67,29 +70,65 @@ class Agreement:
     def left(self) -> list[str]:
         return self.units.index[self.units["change"] == "left"].tolist()
 
-    def parts(self, noun: str) -> Iterator[str | pd.DataFrame]:
-        shared = counted(self.shared, f"shared {noun}")
-        yield f"{noun.title()}s: ARI {self.ari:.3f} on {shared} (Steinley: {self.reading})."
-        matches = self.matches.rename(columns=lambda name: name.replace("_", " "))
-        yield matches.round(2).astype(object).fillna("-")
+    def tables(self, unit: Noun, cluster: Noun, titles: Sequence[str]) -> dict[str, Table]:
+        sides: dict[str, Column] = {
+            side: f"{cluster.one.capitalize()} in {title}"
+            for side, title in zip(SIDES, titles, strict=True)
+        }
+        moved = self.units[self.units["change"] == "moved"].drop(columns="change")
+        moves = table_of(
+            f"The {unit.many} that moved between {titles[0]} and {titles[1]}",
+            "Each has left its companions. An unsettled one fits just as well elsewhere.",
+            moved.sort_values(list(SIDES), kind="stable").reset_index(),
+            {"unit": unit.one.capitalize(), **sides, "unsettled": "Unsettled"},
+        )
+        matches = table_of(
+            f"The {cluster.many} of {titles[0]} and {titles[1]}, paired by their members",
+            f"{self._sentence(unit, cluster)} Overlap is the Jaccard index: of the shared "
+            f"{unit.many} in either of a pair, the share that are in both.",
+            self.matches,
+            {"first": sides["first"], "first_size": "Size", "second": sides["second"]}
+            | {"second_size": "Size", "in_both": "In both", "jaccard": ("Overlap", percent)},
+        )
+        return {"moves": moves, "matches": matches}
+
+    def _sentence(self, unit: Noun, cluster: Noun) -> str:
+        return (
+            f"Of the {unit.counted(self.shared)} in both, {len(self.moved):,} changed "
+            f"{cluster.one}. The adjusted Rand index, which is 1 for the same {cluster.many} and "
+            f"about 0 for unrelated ones, is {self.ari:z.3f} (Steinley: {self.reading})."
+        )
+
+    def parts(self, unit: Noun, cluster: Noun, titles: Sequence[str]) -> Iterator[Part]:
+        matches = self.tables(unit, cluster, titles)["matches"]
+        yield grid(matches, matches.note)
         for second, firsts in self.merges.items():
-            yield f"First clusters {joined(firsts)} merged into second cluster {second}."
+            yield (
+                f"{cluster.many.capitalize()} {joined(firsts)} of {titles[0]} merged into "
+                f"{cluster.one} {second} of {titles[1]}."
+            )
         for first, seconds in self.splits.items():
-            yield f"First cluster {first} split into second clusters {joined(seconds)}."
+            yield (
+                f"{cluster.one.capitalize()} {first} of {titles[0]} split into {cluster.many} "
+                f"{joined(seconds)} of {titles[1]}."
+            )
         if len(self.moved):
-            yield "\n".join(self._moves())
+            yield "\n".join(self._moves(cluster, titles))
         renamed = [f"{old} = {new}" for old, new in self.renamed.items()]
         for name, labels in (("Entered", self.entered), ("Left", self.left), ("Renamed", renamed)):
             if labels:
                 yield f"{name} ({len(labels)}): {listed(labels)}"
 
-    def _moves(self) -> Iterator[str]:
+    def _moves(self, cluster: Noun, titles: Sequence[str]) -> Iterator[str]:
         stars = self.units["unsettled"].map({True: "*", False: ""})
         note = f" ({UNSETTLED})" if any(stars[self.moved.index]) else ""
-        yield f"Moved ({len(self.moved)}), away from their companions{note}:"
+        yield (
+            f"Moved ({len(self.moved)}) away from their companions, from a {cluster.one} of "
+            f"{titles[0]} to one of {titles[1]}{note}:"
+        )
         for (first, second), group in self.moved.groupby(list(SIDES), observed=True):
             members = listed(label + stars[label] for label in group.index)
-            yield f"  first cluster {first} to second cluster {second} ({len(group)}): {members}"
+            yield f"  {first} to {second} ({len(group)}): {members}"
 
     def fields(self) -> dict[str, Any]:
         names = ("ari", "reading", "shared", "entered", "left", "renamed")
@@ -121,15 +160,36 @@ class Comparison(Result):
         assert agreement is not None
         return agreement.ari
 
-    def parts(self) -> Iterable[str | pd.DataFrame]:
-        if self.titles != SIDES:
-            yield f"First: {self.titles[0]}. Second: {self.titles[1]}."
+    def tables(self) -> dict[str, Table]:
+        """Of the rows, or of the columns if only they are shared."""
+        agreement = self.rows or self.columns
+        assert agreement is not None
+        return agreement.tables(*self._words(0 if self.rows else 1))
+
+    def _words(self, mode: int) -> tuple[Noun, Noun, Sequence[str]]:
+        titles = ("the first", "the second") if self.titles == SIDES else self.titles
+        fit = next((side for side in self.sides if isinstance(side, Fit)), None)
+        if fit is not None:
+            return fit.nouns.units[mode], fit.nouns.cluster(mode), titles
+        nouns = nouns_of({}, one_mode=self._modes == 1)
+        return nouns.units[mode], nouns.cluster(mode), titles
+
+    @property
+    def _modes(self) -> int:
+        return min(len(_partitions(side)) for side in self.sides)
+
+    def parts(self) -> Iterable[Part]:
         if len(self.rates):
-            yield self.rates.reset_index().rename(columns=lambda name: name.replace("_", " "))
-        two_mode = all(len(_partitions(side)) == 2 for side in self.sides)
-        nouns = ("row", "column") if two_mode else ("unit",)
-        for noun, agreement in zip(nouns, (self.rows, self.columns), strict=False):
-            yield from agreement.parts(noun) if agreement else [f"No {noun} is in both."]
+            cell = next(side for side in self.sides if isinstance(side, Fit)).nouns.cell
+            titles = dict(zip(SIDES, self.titles, strict=True))
+            columns: dict[str, Column] = {"fit": "Fit", "k": "k", "criterion": "Criterion"}
+            columns |= {"cells": (cell.many.capitalize(), ",.0f")}
+            columns |= {"criterion_per_cell": (f"Criterion per {cell.one}", ".3g")}
+            columns |= {"inconsistent": ("Out of line", ",.0f"), "rate": ("Share", ".1%")}
+            yield grid(table_of("", "", self.rates.rename(titles).reset_index(), columns), "")
+        for mode, agreement in enumerate((self.rows, self.columns)[: self._modes]):
+            words = self._words(mode)
+            yield from agreement.parts(*words) if agreement else [f"No {words[0].one} is in both."]
 
     def fields(self) -> dict[str, Any]:
         return {

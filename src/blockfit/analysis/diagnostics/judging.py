@@ -18,13 +18,17 @@ from blockfit.analysis.inference.permutation import (
     PermutationTest,
     permutation_test,
 )
-from blockfit.analysis.results import counted, listed, records
-from blockfit.core import summary
+from blockfit.analysis.results import listed, records
+from blockfit.core import finding, screen, summary
 from blockfit.core.checks import drawn, whole
 from blockfit.core.criterion import evaluate
 from blockfit.core.fit import Fit
+from blockfit.core.nouns import Noun
 from blockfit.core.partition import Partition
-from blockfit.core.result import Result
+from blockfit.core.result import Part, Result, grid
+from blockfit.core.table import Table, table_of
+from blockfit.core.typical import typical_first
+from blockfit.core.wording import percent
 from blockfit.errors import InputError
 
 UNITS_SHOWN = 10
@@ -75,7 +79,7 @@ class Judgement(Result):
             sentences.insert(0, f"A better partition exists, with criterion {others.least:.10g}.")
         if any(flags.any() for flags in self.fit.unsettled):
             unsettled = self._movers("unsettled")
-            sentences.append(f"Unsettled, since another cluster is just as good: {unsettled}.")
+            sentences.append(f"Unsettled, since they fit just as well elsewhere: {unsettled}.")
         near = f"within {others.within * 100:g}% of the criterion"
         if others.near:
             sentences.append(f"Partitions that come {near} move {self._movers('moves_in_near')}.")
@@ -93,27 +97,63 @@ class Judgement(Result):
         """The cells that break the pattern."""
         return inconsistencies(self.fit)
 
-    def parts(self) -> Iterable[str | pd.DataFrame]:
-        share = ""
-        if self.inconsistent is not None and self.at_stake:
-            share = (
-                f" {self.inconsistent:,} of {self.at_stake:,} {cell_noun(self.fit)}s break the "
-                f"pattern ({self.inconsistent / self.at_stake:.1%})."
-            )
-        yield f"{summary.headline(self.fit)}.{share}"
+    def tables(self) -> dict[str, Table]:
+        """Units, the worst fitting first; blocks; and the comparison with random partitions."""
+        fit, words = self.fit, screen.type_words(self.fit)
+        kinds = [finding.cluster_noun(fit, mode) for mode in (0, 1)]
+        ends = ["From", "To"] if fit.one_mode else [kind.one.capitalize() for kind in kinds]
+        blocks = table_of(
+            "The blocks",
+            image_caption(fit),
+            self.blocks,
+            {"row_cluster": ends[0], "column_cluster": ends[1]}
+            | {"type": ("Type", lambda name: words.get(name, name))}
+            | {"cells": fit.nouns.cell.many.capitalize(), "cost": "Cost"}
+            | ({"mean": "Mean"} if "mean" in self.blocks else {"density": ("Density", ".2f")}),
+        )
+        chance = table_of(
+            "The fit against random partitions",
+            "The reduction of error (PRE) is the share by which the fit lowers their mean "
+            "criterion; a fit to noise also does well here. The adjusted Rand index (ARI) is 1 for "
+            "the fit's own partition and about 0 for an unrelated one.",
+            self.chance.reset_index(),
+            {"random": "Random, with", "criterion": "Mean criterion"}
+            | {"pre": ("Reduction of error", percent), "ari": ("ARI", ".2f")}
+            | {"ari_rows": (f"ARI of {kinds[0].many}", ".2f")}
+            | {"ari_columns": (f"ARI of {kinds[1].many}", ".2f")},
+        )
+        units = self._unit_table(0), self._unit_table(1)
+        return {"units": units[0], "column-units": units[1], "blocks": blocks, "chance": chance}
+
+    def _unit_table(self, mode: int) -> Table:
+        table, nouns = (self.rows, self.columns)[mode], self.fit.nouns
+        by = next(name for name in ("rate", "cost", "margin") if name in table)
+        worst = table.sort_values(by, ascending=by == "margin", kind="stable")
+        unit, cluster = finding.headings(self.fit, mode)
+        counts = f"{nouns.cell.many.capitalize()} out of line"
+        # The shares of rivals that move a unit are left out: 0 would be read as certainty.
+        return table_of(
+            f"The {nouns.units[mode].many}, from those that fit least well",
+            f"The margin is how much the criterion would rise if it alone went to its next best "
+            f"{nouns.cluster(mode).one}. An unsettled one fits just as well elsewhere.",
+            worst.rename_axis("label").reset_index(),
+            {"label": unit, "cluster": cluster, "inconsistencies": counts}
+            | ({"rate": ("Share", percent)} if by == "rate" else {"cost": "Cost"})
+            | {"next_best": "Next best", "margin": "Margin", "unsettled": "Unsettled"},
+        )
+
+    def parts(self) -> Iterable[Part]:
+        fit, tables = self.fit, self.tables()
+        sentences = finding.agreement(fit), finding.criterion(fit), finding.proof(fit, advice=False)
+        yield " ".join(filter(None, sentences))
         yield self.verdict
-        yield "Against random partitions (fitted noise also does well here):"
-        yield self.chance.reset_index()
-        yield image_caption(self.fit)
-        yield summary.image_table(self.fit)
-        for noun, table in self._units():
-            by = next(name for name in ("rate", "cost", "margin") if name in table)
-            yield f"The {noun}s that fit least well:"
-            worst = table.sort_values(by, ascending=by == "margin", kind="stable")
-            # Beside a unit's name, a share of 0 would be read as certainty.
-            worst = worst.drop(columns=["tied", "moves_in_ties", "moves_in_near"])
-            yield worst.head(UNITS_SHOWN).reset_index()
-        yield f"{self.stability} Seed {self.seed}."
+        yield grid(tables["chance"])
+        pattern = screen.pattern(fit, typical_first(fit, len(fit.mode_nouns) - 1))
+        yield pattern._replace(caption=f"{pattern.caption} {_overall(fit)}")
+        for name in ("units", "column-units")[: len(fit.mode_nouns)]:
+            worst = grid(tables[name], None if name == "units" else f"{tables[name].title}.")
+            yield worst._replace(rows=worst.rows[:UNITS_SHOWN])
+        yield f"{self.stability} The random seed was {self.seed}."
 
     def fields(self) -> dict[str, Any]:
         return {
@@ -136,11 +176,12 @@ class Judgement(Result):
         for noun, table in self._units():
             shares = table[column][table[column] > 0].sort_values(ascending=False, kind="stable")
             if len(shares):
-                movers.append(f"{counted(len(shares), noun)} ({listed(shares.index, 8)})")
+                movers.append(f"{noun.counted(len(shares))} ({listed(shares.index, 8)})")
         return " and ".join(movers) or "no unit"
 
-    def _units(self) -> Iterable[tuple[str, pd.DataFrame]]:
-        return zip(self.fit.mode_nouns, (self.rows, self.columns), strict=False)
+    def _units(self) -> Iterable[tuple[Noun, pd.DataFrame]]:
+        nouns = self.fit.nouns.units[: len(self.fit.mode_nouns)]
+        return zip(nouns, (self.rows, self.columns), strict=False)
 
 
 def judge(
@@ -225,6 +266,17 @@ def image_caption(fit: Fit) -> str:
     if fit.approach == "binary":
         return f"Figures are each block's density. That of the whole array is {overall['any']:.2g}."
     return f"Figures are each block's mean. That of the whole array is {overall['mean']:.3g}."
+
+
+def _overall(fit: Fit) -> str:
+    """What the figures of the blocks should be compared with."""
+    overall, words = overall_figures(fit), screen.type_words(fit)
+    if fit.approach == "signed":
+        positive = percent(overall["positive"])
+        negative = percent(overall["negative"])
+        return f"Over all the data, {positive} are {words['P']} and {negative} {words['N']}."
+    figure = percent(overall["any"]) if fit.approach == "binary" else f"{overall['mean']:.3g}"
+    return f"Over all the data it is {figure}."
 
 
 def _blocks(charges: CellCosts) -> pd.DataFrame:

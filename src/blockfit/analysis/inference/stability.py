@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,10 +20,13 @@ from blockfit.analysis.inference.resampling import (
     group_numbers,
 )
 from blockfit.analysis.results import counted, listed, records
+from blockfit.core import finding
 from blockfit.core.checks import drawn, whole, within_limit
 from blockfit.core.fit import Fit
 from blockfit.core.matching import matched_clusters
-from blockfit.core.result import Part, Result
+from blockfit.core.result import Part, Result, grid
+from blockfit.core.table import Table, table_of
+from blockfit.core.wording import percent, rounded_down
 from blockfit.errors import InputError
 
 RESAMPLES, MOST_RESAMPLES = 200, 100_000
@@ -31,6 +35,9 @@ UNITS_SHOWN = 10
 MEANING = (
     "Stability is the share of resamples in which a unit keeps its cluster. It is not the chance "
     "that the cluster is right, and even an arbitrary cut through a continuum can be stable."
+)
+_JACCARD = (
+    "The Jaccard index runs from 0 to 1, and is 1 if every resample finds just the same members."
 )
 
 
@@ -115,36 +122,71 @@ class Confidence(Result):
         return table[[*table.columns.drop("share_none"), "share_none"]]
 
     def sentence(self, mode: int = 0) -> str:
-        noun, stability = self.fit.mode_nouns[-mode], self.stability(mode)
+        noun, stability = self.fit.nouns.units[mode], self.stability(mode)
         clusters, loose = self.clusters(mode), int((stability < FIRM).sum())
         text = (
             f"In {counted(self.resamples, 'resample')}, {loose:,} of "
-            f"{counted(len(stability), noun)} kept their cluster less than {FIRM:.0%} of the time."
+            f"{noun.counted(len(stability))} kept their {self.fit.nouns.cluster(mode).one} less "
+            f"than {FIRM:.0%} of the time."
         )
-        kind = "cluster" if self.fit.one_mode else f"{noun} cluster"
+        kind = finding.cluster_noun(self.fit, mode)
         if not len(weak := clusters.index[~clusters["stable"]]):
             return (
-                f"{text} Every {kind} is stable, with a mean Jaccard index of {STABLE_JACCARD} "
+                f"{text} Every {kind.one} is stable, with a mean Jaccard index of {STABLE_JACCARD} "
                 "or more."
             )
-        subject = f"{kind} {weak[0]} is" if len(weak) == 1 else f"{kind}s {listed(weak, 12)} are"
+        subject = f"{kind.one} {weak[0]} is"
+        subject = subject if len(weak) == 1 else f"{kind.many} {listed(weak, 12)} are"
         return (
             f"{text} {subject[0].upper()}{subject[1:]} not stable, with a mean Jaccard index "
             f"below {STABLE_JACCARD}."
         )
 
+    def tables(self) -> dict[str, Table]:
+        """Units, the least stable first, and clusters; of the rows and then of the columns."""
+        tables = {}
+        for mode, prefix in enumerate(("", "column-")):
+            units, kind = self.fit.nouns.units[mode], finding.cluster_noun(self.fit, mode)
+            unit, cluster = finding.headings(self.fit, mode)
+            data = self.units(mode).rename_axis("label").reset_index()
+            tables[f"{prefix}units"] = table_of(
+                f"How firmly each {units.one} belongs to its {kind.one}",
+                f"Stability is the share of {counted(self.resamples, 'resample')} in which it "
+                f"keeps its {kind.one}. {self._scheme(mode)}",
+                data.sort_values("stability", kind="stable", ignore_index=True),
+                {"label": unit, "cluster": cluster, "stability": ("Stability", percent)}
+                | {"next": "Next most often in", "next_share": ("Share there", percent)},
+            )
+            tables[f"{prefix}clusters"] = table_of(
+                f"The stability of the {kind.many}",
+                f"{_JACCARD} From {STABLE_JACCARD} up it counts as stable. {self._scheme(mode)}",
+                self.clusters(mode).reset_index(),
+                {"cluster": cluster, "size": units.many.capitalize()}
+                | {
+                    "jaccard": ("Jaccard index", lambda x: f"{rounded_down(x):.2f}"),
+                    "stable": "Stable",
+                }
+                | {"stability": ("Members' mean stability", percent)},
+            )
+        return tables
+
+    def _scheme(self, mode: int) -> str:
+        """`schemes` is saved, and so speaks of rows and columns."""
+        other = self.fit.nouns.units[1 - mode]
+        scheme = re.sub(r"\b(row|column)s\b", lambda _: other.many, self.schemes[-mode])
+        return f"Each resample {scheme}."
+
     def parts(self) -> Iterable[Part]:
-        for mode, noun in enumerate(self.fit.mode_nouns):
-            yield f"{self.sentence(mode)} Each resample {self.schemes[mode]}."
-            clusters = self.clusters(mode).round(3).reset_index()
-            yield clusters.assign(stable=np.where(clusters["stable"], "yes", "no"))
-            if len(loose := self.units(mode).query(f"stability < {FIRM}")):
-                yield f"The least stable {noun}s, and where they go most often:"
-                least = loose.sort_values("stability", kind="stable").head(UNITS_SHOWN)
-                yield least.astype({"next": object}).fillna({"next": "-"}).round(3).reset_index()
+        tables = self.tables()
+        for mode, prefix in enumerate(("", "column-")[: len(self.draws)]):
+            yield grid(tables[f"{prefix}clusters"], f"{self.sentence(mode)} {self._scheme(mode)}")
+            if loose := int((self.stability(mode) < FIRM).sum()):
+                caption = f"The least stable {self.fit.nouns.units[mode].many}:"
+                least = grid(tables[f"{prefix}units"], caption)
+                yield least._replace(rows=least.rows[: min(loose, UNITS_SHOWN)])
         if self.interrupted:
             yield "Interrupted: these figures come from the resamples so far."
-        yield f"{MEANING} Seed {self.seed}."
+        yield f"{MEANING} {_JACCARD} The random seed was {self.seed}."
 
     def fields(self) -> dict[str, Any]:
         saved = {name: getattr(self, name) for name in ("resamples", "seed", "interrupted")}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -17,15 +18,18 @@ from blockfit.analysis.results import records
 from blockfit.analysis.views.ideal_points.estimation import check_size, estimate
 from blockfit.core.blockmodel import Blockmodel, k_text
 from blockfit.core.checks import drawn, threads
+from blockfit.core.nouns import Nouns, nouns_of
 from blockfit.core.prediction import Outcomes, shares
 from blockfit.core.problem import Problem
-from blockfit.core.result import Result
+from blockfit.core.result import Part, Result, grid
+from blockfit.core.table import Column, Table, table_of
 from blockfit.core.threads import WorkerPool
 from blockfit.data import as_network
 from blockfit.errors import InputError
 
 BLOCKS, MAJORITY = "blockmodel", "majority"
 IDEAL_POINTS = ("ideal points, 1 dimension", "ideal points, 2 dimensions")
+PLAIN_NOUNS = nouns_of({})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +44,7 @@ class Validation(Result):
     cells: int
     folds: int
     seed: int
+    nouns: Nouns = PLAIN_NOUNS
 
     @property
     def verdict(self) -> str:
@@ -63,17 +68,29 @@ class Validation(Result):
     def apre(self) -> float:
         return float(self.table["apre"][BLOCKS])
 
-    def parts(self) -> Iterable[str | pd.DataFrame]:
-        yield (
-            f"Each of {self.cells:,} cells was hidden once and predicted from the rest, with "
-            f"k = {k_text(self.model.k)}, {self.folds} folds and seed {self.seed}."
+    def tables(self) -> dict[str, Table]:
+        cell = self.nouns.cell
+        note = (
+            f"Each of {cell.counted(self.cells)} was hidden once and predicted from the rest, with "
+            f"k = {k_text(self.model.k)}, {self.folds} folds and seed {self.seed}. The error is "
+            "the share predicted wrongly, and the log loss also charges for being sure and wrong. "
+            "APRE is the share of the majority's errors that are avoided."
         )
-        shown = self.table.set_axis(["error", "log loss", "APRE"], axis=1).rename_axis(None)
-        yield shown.map(lambda value: "-" if np.isnan(value) else f"{value:z.3f}").rename_axis(
-            columns="predictor"
-        )
+        columns: dict[str, Column] = {"predictor": "Predicted by", "error": ("Error", ".1%")}
+        columns |= {"log_loss": ("Log loss", ".3f"), "apre": ("APRE", ".3f")}
+        data = self.table.rename_axis("predictor").reset_index()
+        title = f"How well hidden {cell.many} are predicted"
+        return {"predictors": table_of(title, note, data, columns)}
+
+    def parts(self) -> Iterable[Part]:
+        yield grid(table := self.tables()["predictors"], table.note)
         p_value = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
-        yield f"Verdict: {self.verdict} ({p_value}). {self.test.reason}"
+        words = {"clusters": self.nouns.cluster(0).many, "cells": self.nouns.cell.many}
+        words |= {"rows": self.nouns.row.many}
+        reason = re.sub(
+            rf"\b({'|'.join(words)})\b", lambda found: words[found[0]], self.test.reason
+        )
+        yield f"Verdict: {self.verdict} ({p_value}). {reason}"
 
     def fields(self) -> dict[str, Any]:
         names = ("verdict", "p_value", "error", "log_loss", "cells", "folds", "seed")
@@ -117,7 +134,8 @@ def cross_validate(
         pd.Index(list(chances), name="predictor"),
     )
     test = ContinuumTest.of(np.sum(sums, axis=0), split.problem.k[0])
-    return Validation(table, test, model, len(split.fold), split.count, seed)
+    nouns = nouns_of(network.provenance, split.problem.relation.one_mode)
+    return Validation(table, test, model, len(split.fold), split.count, seed, nouns)
 
 
 def _predict(split: Folds, fold: int) -> tuple[dict[str, np.ndarray], np.ndarray]:

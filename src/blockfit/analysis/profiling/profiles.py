@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from blockfit.analysis.fits import problem_of, with_data
 from blockfit.analysis.profiling.centres import Centres
 from blockfit.analysis.profiling.naming import proposed_names
 from blockfit.analysis.profiling.traits import ISSUES, WORDS, traits
-from blockfit.analysis.results import counted, records
+from blockfit.analysis.results import records
+from blockfit.core import finding, screen
 from blockfit.core.checks import whole
 from blockfit.core.fit import Fit
-from blockfit.core.result import Part, Result
+from blockfit.core.result import Part, Result, grid
+from blockfit.core.table import Table, table_of
+from blockfit.core.wording import percent
 from blockfit.data.attributes import attributes_of, by_label
 from blockfit.data.options import listing
 from blockfit.errors import InputError
@@ -90,38 +95,86 @@ class Profile(Result):
         divides = tables.divides[tables.divides["cluster"] == cluster]
         for neighbour, items in divides.groupby("neighbour", sort=False):
             gaps = [
-                f"{_titled(each.item, each.title)}, {each.mean:z.2f} against "
-                f"{each.neighbour_mean:z.2f}"
+                f"{_titled(each.item, each.title)}, {self._figure(each.mean)} against "
+                f"{self._figure(each.neighbour_mean)}"
                 for each in items.head(DIVIDES_SHOWN).itertuples()
             ]
-            lines.append(_list(f"Divided from cluster {neighbour} by", gaps, items["title"].any()))
+            other = (
+                f"{self.fit.nouns.cluster(mode).one} {self.fit.cluster_names(mode)[neighbour - 1]}"
+            )
+            lines.append(_list(f"Divided from {other} by", gaps, items["title"].any()))
         return lines
+
+    @cached_property
+    def _yes_or_no(self) -> bool:
+        """Whether every vote is for or against, so that a mean tells the share in favour."""
+        network = self.fit.network
+        if network is None or self.fit.approach != "signed" or self.fit.nouns.cell.one != "vote":
+            return False
+        is_whole = network.stored.size == np.prod(network.shape)
+        return bool(is_whole and (np.isnan(network.stored) | (abs(network.stored) == 1)).all())
+
+    def _figure(self, mean: float) -> str:
+        return percent((1 + mean) / 2) if self._yes_or_no else f"{mean:z.2f}"
+
+    @property
+    def _scale(self) -> str:
+        if self._yes_or_no:
+            return f"the share of {screen.type_words(self.fit)['P']} votes in each"
+        return "the mean tie of each" + {
+            "signed": ", which for votes runs from -1 (all against) to 1 (all in favour)",
+            "binary": ", which is its share of ties",
+        }.get(self.fit.approach, "")
 
     @property
     def key(self) -> str:
         """How to read the figures in `lines`."""
-        scale = {
-            "signed": ", which for votes runs from -1 (all against) to 1 (all in favour)",
-            "binary": ", which is its share of ties",
-        }
         return (
-            "The figures beside what divides two clusters are the mean tie of each"
-            f"{scale.get(self.fit.approach, '')}. Phi, Cramér's V and eta squared are 0 for no "
-            "link and 1 for a perfect one. The names are proposals: read the members before you "
-            "use them."
+            f"The figures beside what divides two {self.fit.nouns.cluster(0).many} are "
+            f"{self._scale}. Phi, Cramér's V and eta squared are 0 for no link and 1 for a perfect "
+            "one. The names are proposals: read the members before you use them."
         )
 
+    def tables(self) -> dict[str, Table]:
+        """Each cluster's name and typical members, and what divides it from its neighbours."""
+        found = {}
+        for mode, prefix in enumerate(("", "column-")):
+            tables, kind = (self.rows, self.columns)[mode], finding.cluster_noun(self.fit, mode)
+            names = dict(enumerate(self.fit.cluster_names(mode), 1))
+            cluster = finding.headings(self.fit, mode)[1], names.__getitem__
+            data = tables.clusters.reset_index()
+            data["typical"] = ["; ".join(map(str, each)) for each in data["typical"]]
+            found[f"{prefix}clusters"] = table_of(
+                f"What the {kind.many} are",
+                "The most typical members are those nearest to the mean of all members.",
+                data,
+                {"cluster": cluster, "size": self.fit.nouns.units[mode].many.capitalize()}
+                | {"name": "Proposed name", "typical": "Most typical members"},
+            )
+            found[f"{prefix}divides"] = table_of(
+                f"What divides each {kind.one} from those nearest to it",
+                f"The figures are {self._scale}.",
+                tables.divides,
+                {"cluster": cluster, "neighbour": ("Other", names.__getitem__)}
+                | {"item": finding.headings(self.fit, 1 - mode)[0], "title": "Title"}
+                | {"mean": ("Own", self._figure), "neighbour_mean": ("Other's", self._figure)},
+            )
+        return found
+
     def parts(self) -> Iterable[Part]:
-        for mode, noun in enumerate(self.fit.mode_nouns):
+        for mode, units in enumerate(self.fit.nouns.units[: len(self.fit.mode_nouns)]):
             tables, given = (self.rows, self.columns)[mode], self.fit.cluster_names(mode)
-            kind = "Cluster" if self.fit.one_mode else f"{noun.title()} cluster"
+            kind = finding.cluster_noun(self.fit, mode)
             for number, size, name in tables.clusters[["size", "name"]].itertuples():
                 own = "" if given[number - 1] == str(number) else f", {given[number - 1]}"
-                heading = f"{kind} {number}{own} ({counted(size, noun)}). Proposed name: {name}"
-                yield "\n  ".join([heading, *self.lines(mode, number)])
+                heading = f"{kind.one.capitalize()} {number}{own} ({units.counted(size)})."
+                yield "\n  ".join([f"{heading} Proposed name: {name}", *self.lines(mode, number)])
             if len(tables.effects):
-                yield f"How closely each attribute goes with the {kind.lower()}s:"
-                yield tables.effects.round(2)
+                title = f"How closely each attribute goes with the {kind.many}"
+                shown = {"attribute": "Attribute", "measure": "Measure"}
+                yield grid(
+                    table_of(title, "", tables.effects, {**shown, "effect": ("Link", ".2f")})
+                )
         yield self.key
 
     def fields(self) -> dict[str, Any]:

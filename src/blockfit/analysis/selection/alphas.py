@@ -15,13 +15,16 @@ from blockfit.analysis.fits import Show
 from blockfit.analysis.results import counted
 from blockfit.analysis.selection.envelope import concave_floor
 from blockfit.analysis.selection.tracing import Tracer
+from blockfit.core import finding, screen
 from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.cells import decimal
 from blockfit.core.checks import drawn
 from blockfit.core.fit import Fit
 from blockfit.core.problem import Problem
-from blockfit.core.result import Result
+from blockfit.core.result import Part, Result, grid
 from blockfit.core.solver import Outcome
+from blockfit.core.table import Column, Table, table_of
+from blockfit.core.wording import spelled
 from blockfit.data import as_network
 from blockfit.errors import InputError
 from blockfit.fitting.result import fit_of
@@ -91,19 +94,34 @@ class AlphaPath(Result):
             ]
         return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="stretch"))
 
-    def parts(self) -> Iterable[str | pd.DataFrame]:
-        home, (least, most) = self.at(self.reference), self.stable
-        yield (
-            "On each stretch the criterion is alpha * negative + (1 - alpha) * positive. "
-            f"ARI is against the partition at alpha = {self.reference:g}."
+    def tables(self) -> dict[str, Table]:
+        fit = self.at(self.reference).fit
+        cell, words = fit.nouns.cell, screen.type_words(fit)
+        note = (
+            f"Alpha is the cost of a stray {words['N']} {cell.one} in a {words['P']} block, and "
+            f"1 - alpha that of a stray {words['P']} in a {words['N']} block. The adjusted Rand "
+            "index (ARI) is 1 for the partition at alpha "
+            f"= {self.reference:g}, and about 0 for an unrelated one."
         )
-        table = self.table()
-        shown = self._landmarks() if len(table) > STRETCHES_SHOWN else slice(None)
-        yield table.iloc[shown].reset_index().rename(columns=lambda name: name.replace("_", " "))
-        if len(table) > STRETCHES_SHOWN:
+        columns: dict[str, Column] = {"start": ("From alpha", ".4f"), "end": ("To", ".4f")}
+        columns |= {"negative": f"Stray {words['N']}", "positive": f"Stray {words['P']}"}
+        columns |= {"proved": "Proved best", "ari": ("ARI", ".2f")}
+        for mode, name in enumerate(("ari_rows", "ari_columns")):
+            columns[name] = f"ARI of {finding.cluster_noun(fit, mode).many}", ".2f"
+        title = "The best partition on each stretch of alpha"
+        return {"stretches": table_of(title, note, self.table().reset_index(), columns)}
+
+    def parts(self) -> Iterable[Part]:
+        home, (least, most) = self.at(self.reference), self.stable
+        shown = grid(self.tables()["stretches"])
+        if len(shown.rows) <= STRETCHES_SHOWN:
+            yield shown
+        else:
+            yield shown._replace(rows=[shown.rows[at] for at in self._landmarks()])
             yield (
-                f"Of {len(table)} stretches, these are the ones by which the partition has changed "
-                f"markedly (ARI below {ALIKE}). The JSON has all."
+                f"Of {len(shown.rows)} stretches, these are the ones by which the partition has "
+                f"changed markedly (ARI below {ALIKE}). "
+                f"{spelled('--table', 'table()')} gives them all."
             )
         if self.interrupted:
             yield "Interrupted: some stretches may be missing."
@@ -113,7 +131,7 @@ class AlphaPath(Result):
             f"stays much the same (ARI {ALIKE} or more) from {least:.4g} to {most:.4g}. "
             + ("The whole path is proved. " if self.proved else "")
             + ("" if self.proved else "A stretch that is not proved is the best that was found. ")
-            + f"Seed {home.fit.seed}."
+            + f"The random seed was {home.fit.seed}."
         )
 
     def _landmarks(self) -> list[int]:

@@ -11,6 +11,7 @@ from blockfit.analysis.fits import Show, problem_of, side_by_side
 from blockfit.analysis.inference.resampling import STABLE_JACCARD, Resampler, best_jaccard
 from blockfit.core.blockmodel import k_text
 from blockfit.core.fit import Fit
+from blockfit.core.wording import rounded_down
 
 FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 320
 # Resamples are doubled until the threshold is this many standard errors away.
@@ -152,11 +153,6 @@ def _columns(k: tuple[int, int], columns: Stability, grid: Sequence[tuple[int, i
         )
     edge = ", which is the top of their range" * (k[1] == tried[-1])
     return f"With these it has the most column clusters that are stable too{edge}; {weakest}."
-
-
-def rounded_down(jaccard: Any) -> Any:
-    """So that an index just below the threshold is never shown as reaching it."""
-    return np.floor(jaccard * 100 + 1e-9) / 100
 
 
 def _figure(stability: Stability) -> str:

@@ -20,14 +20,17 @@ from blockfit.analysis.selection import choosing
 from blockfit.analysis.selection.choosing import Choice, Stability
 from blockfit.analysis.selection.description_length import description_length
 from blockfit.analysis.selection.grid_search import Counts, GridSearch
+from blockfit.core import finding
 from blockfit.core.blockmodel import MAX_CLUSTERS, Blockmodel, k_text
 from blockfit.core.checks import drawn, whole
 from blockfit.core.constraints import NONE
 from blockfit.core.fit import Fit
 from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
-from blockfit.core.result import Result
+from blockfit.core.result import Part, Result, grid
 from blockfit.core.summary import optima_count
+from blockfit.core.table import Column, Table, table_of
+from blockfit.core.wording import rounded_down
 from blockfit.data import as_network
 from blockfit.errors import InputError
 
@@ -136,28 +139,65 @@ class Sweep(Result):
     def _stability(self, fit: Fit, mode: int) -> Stability | None:
         return self.choice.measured.get((fit.k, mode)) if self.choice else None
 
-    def parts(self) -> Iterable[str | pd.DataFrame]:
-        table = self.table().round({"description_length": 1, "held_out_error": 4})
-        table["n_optima"] = list(map(optima_count, self.fits))
-        table = table.drop(columns="optima_complete").rename(columns={"n_optima": "partitions"})
+    def tables(self) -> dict[str, Table]:
+        first, data = self.fits[0], self.table()
+        kinds = [finding.cluster_noun(first, mode) for mode in (0, 1)]
         marks = {"suggested": self.suggested, "elbow": None if self.choice else self.elbow}
-        mark = [", ".join(m for m in marks if marks[m] is fit) for fit in self.fits]
-        if self.choice is not None:  # two tables, since one would be too wide for a terminal
-            k = list(map(k_text, (fit.k for fit in self.fits)))
-            evidence = table.loc[:, "description_length":]
-            yield _spaced(table.drop(columns=evidence.columns))
-            stability = evidence.filter(like="stability").map(choosing.rounded_down)
-            table = pd.DataFrame({"k": k}).join(evidence.assign(**stability))
-        yield _spaced(table.assign(**{"": mark}))
+        shown = data.assign(
+            status=data["status"] == "optimal",
+            partitions=list(map(optima_count, self.fits)),
+            mark=[", ".join(name for name in marks if marks[name] is fit) for fit in self.fits],
+        )
+        columns: dict[str, Column] = dict.fromkeys(
+            ("k", "row_clusters"), kinds[0].many.capitalize()
+        )
+        columns |= {"column_clusters": kinds[1].many.capitalize(), "criterion": "Criterion"}
+        columns |= {"lower_bound": "Lower bound", "status": "Proved best"}
+        columns |= {"partitions": "Equally good partitions", "description_length": ("Bits", ",.1f")}
+        columns["held_out_error"] = "Held-out error", ".1%"
+        for noun, kind in zip(_MODES, kinds, strict=True):
+            stability = f"{kind.one.capitalize()} stability"
+            columns[f"{noun}_stability"] = stability, lambda x: f"{rounded_down(x):.2f}"
+        title = f"Fits with different numbers of {kinds[0].many}"
+        table = table_of(title, " ".join(self._notes()), shown, columns | {"mark": ""})
+        return {"fits": table._replace(data=data, keys=len(first.mode_nouns))}
+
+    def _notes(self) -> tuple[str, str]:
+        """On the figures of the fits, and on the evidence for each."""
+        nouns = self.fits[0].nouns
+        evidence = "Bits are the length of the data's description by the fit; shorter is better."
+        if self.held_out_errors:
+            evidence += (
+                f" The held-out error is the share of hidden {nouns.cell.many} it gets wrong."
+            )
+        if self.choice:
+            evidence += (
+                f" Stability is the Jaccard index of the {nouns.cluster(0).one} that resamples "
+                "find again least well, from 0 to 1; it is measured only where the choice needs it."
+            )
+        cost = "The criterion is the cost of what breaks the pattern."
+        return f"{cost} No partition is below the lower bound.", evidence
+
+    def parts(self) -> Iterable[Part]:
+        table = self.tables()["fits"]  # in two halves, since it is too wide for a terminal
+        k, cut = table.keys, list(table.cells).index("Bits")
+        halves = range(cut), [*range(k), *range(cut, table.cells.shape[1])]
+        for columns, note in zip(halves, self._notes(), strict=True):
+            yield grid(table._replace(cells=table.cells.iloc[:, list(columns)]), note)
         if self.interrupted:
             yield "Interrupted: these are the fits so far."
-        yield f"Suggested: {self.reason}"
+        reason = self.reason
+        for mode, noun in enumerate(_MODES):
+            reason = reason.replace(
+                f"{noun} clusters", finding.cluster_noun(self.fits[0], mode).many
+            )
+        yield f"Suggested: {reason}"
         if self.choice is None and not self.fits[0].one_mode:
             yield (
                 "This sweep did not measure stability. On real votes the description goes on "
                 "shortening long after the clusters have ceased to be stable."
             )
-        yield f"Method {self.fits[0].method}, seed {self.fits[0].seed}."
+        yield f"The method was {self.fits[0].method}, and the random seed {self.fits[0].seed}."
 
     def fields(self) -> dict[str, Any]:
         fits = []
@@ -317,10 +357,6 @@ def _grid(k: Any, square: bool) -> list[Counts]:
             f"A sweep takes 1 to {MAX_FITS:,} fits, and this k asks for {len(grid):,}."
         )
     return grid
-
-
-def _spaced(table: pd.DataFrame) -> pd.DataFrame:
-    return table.rename(columns=lambda name: name.replace("held_", "held-").replace("_", " "))
 
 
 def _is_count(value: Any) -> bool:

@@ -2,8 +2,9 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from string import ascii_lowercase
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from blockfit.analysis.comparison.comparing import merges_and_splits
 from blockfit.analysis.tracking.moves import Evidence
 from blockfit.analysis.tracking.period_costs import cluster_counts
 from blockfit.core.blockmodel import Blockmodel
+from blockfit.core.nouns import Noun, Nouns, nouns_of
 from blockfit.errors import InputError
 
 Image = list[list[str | None]]
@@ -29,6 +31,8 @@ class TrackingRecord:
     renamed: former labels, each with the latest, under which the unit is listed.
     every: how vote records were cut into periods; None if each period was given.
     sources: the provenance of the vote records, or of each period.
+    names: those of the blocs as they begin. later_names: those of their successors, by key: a bloc
+        that keeps none of its members is a new group, so bloc 3 is followed by "3b".
     evidence: the data; None in a loaded tracking (see `with_data`).
     """
 
@@ -54,6 +58,7 @@ class TrackingRecord:
     sources: list[dict[str, Any]]
     versions: Mapping[str, str]
     names: Sequence[str] = ()
+    later_names: Mapping[str, str] = field(default_factory=dict)
     evidence: Evidence | None = None
 
     @property
@@ -67,8 +72,34 @@ class TrackingRecord:
 
     @property
     def bloc_names(self) -> list[str]:
-        """The names given by `named`, or else the numbers."""
-        return list(self.names) or [str(number) for number in range(1, self.k[0] + 1)]
+        """The names given by `named`, or else the numbers; with those of any successors."""
+        return [
+            ", then ".join(dict.fromkeys(names)) for names in self.group_names.to_numpy().tolist()
+        ]
+
+    @property
+    def nouns(self) -> Nouns:
+        """Tracking has blocs whatever the data are, and units where they have no other name."""
+        own = nouns_of(self.sources[0])
+        row = Noun.of("unit") if own.row.one == "row" else own.row
+        return Nouns((row, own.column), (Noun.of("bloc"), own.cluster(1)), own.cell)
+
+    @cached_property
+    def _keys(self) -> np.ndarray:
+        """(blocs, periods): the bloc's number, with a letter from each time that it is renewed."""
+        keys = np.empty((self.k[0], len(self.blocs)), object)
+        for bloc, row in enumerate(keys, 1):
+            row[:] = str(bloc)
+            for count, start in enumerate(self.foundings(bloc)[1:], 1):
+                row[start:] = f"{bloc}{'z' * (count // 26)}{ascii_lowercase[count % 26]}"
+        return keys
+
+    @cached_property
+    def group_names(self) -> pd.DataFrame:
+        """What each bloc is called in each period. A name never passes on to a new group."""
+        given = {str(at): name for at, name in enumerate(self.names, 1)} | dict(self.later_names)
+        names = [[given.get(key, key) for key in keys] for keys in self._keys]
+        return pd.DataFrame(names, pd.RangeIndex(1, len(names) + 1, name="bloc"), self.rows.columns)
 
     @property
     def sizes(self) -> pd.DataFrame:
@@ -135,18 +166,28 @@ class TrackingRecord:
     def named(self, names: Any) -> Self:
         """A copy with named blocs: a list of names, or a mapping to names.
 
-        Its keys are the blocs' numbers, or units, each standing for the first bloc that it is in.
+        Its keys are the blocs' numbers, such as 3 and "3b", or units. A unit stands for the first
+        bloc that it is in, and "Norway@1991-1995" for its bloc in that period.
         """
-        current = self.bloc_names
-        numbers = {str(number + 1): number for number in range(len(current))}
+        pairs = zip(self._keys.ravel(), self.group_names.to_numpy().ravel(), strict=True)
+        current = dict(pairs)
         for key, name in names.items() if isinstance(names, Mapping) else enumerate(names, 1):
-            if (bloc := numbers.get(str(key))) is None:
-                path = self.blocs[:, self.unit_number(key)]
-                bloc = path[path >= 0][0]
-            current[bloc] = str(name)
-        if len(set(current)) < len(current):
-            raise InputError(f"The blocs' names must differ, but they are {current}.")
-        return self.replace(names=tuple(current))
+            current[str(key) if str(key) in current else self._key_of(str(key))] = str(name)
+        if len(set(current.values())) < len(current):
+            raise InputError(f"The blocs' names must differ, but they are {[*current.values()]}.")
+        first = tuple(current.pop(str(number)) for number in range(1, self.k[0] + 1))
+        later = {key: name for key, name in current.items() if name != key}
+        return self.replace(names=first, later_names=later)
+
+    def _key_of(self, text: str) -> str:
+        label, _, period = text.rpartition("@")
+        if not label or period not in self.rows.columns:
+            label, period = text, ""
+        path = self.blocs[:, self.unit_number(label)]
+        at = self.rows.columns.get_loc(period) if period else (path >= 0).argmax()
+        if path[at] < 0:
+            raise InputError(f"{label} is absent in period {period}.")
+        return self._keys[path[at], at]
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)

@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import pandas as pd
 
-from blockfit.analysis.tracking import storage, summary
+from blockfit.analysis.tracking import storage, summary, tables
 from blockfit.analysis.tracking.periods import cut, is_path
 from blockfit.analysis.tracking.record import TrackingRecord
 from blockfit.analysis.tracking.scoring import rescored
 from blockfit.analysis.tracking.timeline import Timeline
 from blockfit.core.files import PathLike
 from blockfit.core.result import Part, Result, read_result
+from blockfit.core.table import Table
 from blockfit.data.results import find_data
 from blockfit.errors import InputError
 
@@ -60,6 +61,10 @@ class Tracking(TrackingRecord, Result):
 
     def parts(self) -> Iterable[Part]:
         return summary.parts(self)
+
+    def tables(self) -> dict[str, Table]:
+        """For `blockfit.data.write_table`: "units", "moves" and "periods"."""
+        return {make.__name__: make(self) for make in (tables.units, tables.moves, tables.periods)}
 
     def fields(self) -> dict[str, Any]:
         return storage.encode(self)

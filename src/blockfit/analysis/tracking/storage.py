@@ -33,7 +33,9 @@ def encode(tracking: TrackingRecord) -> dict[str, Any]:
             "column_clusters": clusters.tolist(),
         }
     blocs = np.where(tracking.blocs < 0, np.array(None), tracking.blocs + 1)
+    later = {"later_names": dict(tracking.later_names)} if tracking.later_names else {}
     return {name: getattr(tracking, name) for name in _PLAIN} | {
+        **later,
         "k": list(tracking.k),
         "units": tracking.rows.index.tolist(),
         "rows": blocs.T.tolist(),
@@ -86,5 +88,6 @@ def _decode(saved: Mapping[str, Any]) -> dict[str, Any]:
         "period_bounds": [period["lower_bound"] for period in periods],
         "model": model,
         "names": tuple(saved["bloc_names"]),
+        "later_names": dict(saved.get("later_names", {})),
         "sources": [with_absolute_paths(each["provenance"], None) for each in saved["sources"]],
     }

@@ -1,5 +1,7 @@
 """A tracking in words, for the terminal, for notebooks and for the report."""
 
+import math
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -7,39 +9,73 @@ import pandas as pd
 
 from blockfit.analysis.comparison.comparing import joined
 from blockfit.analysis.results import counted, listed
+from blockfit.analysis.tracking import tables
 from blockfit.analysis.tracking.record import TrackingRecord
 from blockfit.core.blockmodel import k_text
-from blockfit.core.result import Part
-from blockfit.core.wording import number
+from blockfit.core.result import Part, grid
+from blockfit.core.wording import number, option, spelled
 
 SURE = 0.9  # the confidence from which a move is shown without a mark
 UNSURE = f"? marks a move that is found again in under {SURE:.0%} of resamples of the votes"
 
 
 def parts(tracking: TrackingRecord) -> Iterator[Part]:
-    yield facts(tracking)
-    yield tracking.periods.reset_index().rename(columns=lambda name: name.replace("_", " "))
-    yield "\n".join(["Blocs, with their sizes and their steadiest members", *_blocs(tracking)])
+    yield grid(tables.periods(tracking), _opening(tracking))
+    heading = "Blocs, with their size in each period and their steadiest members"
+    yield "\n".join([heading, *_blocs(tracking)])
     if events := list(event_sentences(tracking)):
         yield "\n".join(events)
     if len(tracking.moves):
         note = f" ({UNSURE})" if (tracking.moves["confidence"] < SURE).any() else ""
         yield "\n".join([f"Moves{note}", *_moves(tracking)])
     else:
-        yield "No unit changes bloc."
+        yield f"No {tracking.nouns.row.one} changes bloc."
     if renamed := [f"{old} = {new}" for old, new in tracking.renamed.items()]:
         yield f"Renamed ({len(renamed)}): {listed(renamed)}"
+    origin = "chosen from the data" if tracking.cost_from_data else "as given"
+    moves = spelled("--moves FILE.docx (or .tex, .csv)", 'tables()["moves"]')
+    yield " ".join(
+        [
+            f"The criterion is {number(tracking.criterion)}: the cost of what breaks each period's "
+            f"pattern, and {number(tracking.switch_cost)} ({origin}) for each move.",
+            _proof(tracking),
+            f"The random seed was {tracking.seed}.",
+            *[f"{moves} gives each move with its confidence."] * bool(len(tracking.moves)),
+        ]
+    )
+
+
+def _opening(tracking: TrackingRecord) -> str:
+    (units, periods), nouns = tracking.rows.shape, tracking.nouns
+    columns = nouns.column.counted(sum(map(len, tracking.columns.values())))
+    movers = nouns.row.counted(tracking.moves["unit"].nunique())
+    return (
+        f"Over {periods} periods and {columns}, {nouns.row.counted(units)} fall into "
+        f"{counted(tracking.k[0], 'bloc')}. They make {counted(len(tracking.moves), 'move')} "
+        "between blocs" + f", which involve {movers}" * (len(tracking.moves) > 1) + "."
+    )
+
+
+def _proof(tracking: TrackingRecord) -> str:
+    if tracking.status == "optimal":
+        return "It is proved that no tracking does better under this model."
+    text = "This is the best tracking found" + " before it was interrupted" * tracking.interrupted
+    more = option("effort", math.ceil(10 * tracking.effort) or 1)
+    return (
+        f"{text}, and it is not proved. None can go below {number(tracking.lower_bound)} (the "
+        f"lower bound). That bound is rough; give {more} for a tighter one."
+    )
 
 
 def facts(tracking: TrackingRecord) -> dict[str, str]:
     units, periods = tracking.rows.shape
-    columns = counted(sum(map(len, tracking.columns.values())), "column")
+    columns = tracking.nouns.column.counted(sum(map(len, tracking.columns.values())))
     image = tracking.model.image if isinstance(tracking.model.image, str) else "pre-specified"
     alpha = f", alpha {tracking.model.alpha:g}" * (tracking.model.alpha != 0.5)
     origin = "chosen from the data" if tracking.cost_from_data else "as given"
     status = "optimal (proved)" if tracking.status == "optimal" else "the best found, not proved"
     return {
-        "Data": f"{counted(units, 'unit')} and {columns} in {periods} periods",
+        "Data": f"{tracking.nouns.row.counted(units)} and {columns} in {periods} periods",
         "Model": f"k = {k_text(tracking.k)}, {image} image{alpha}",
         "Switch cost": f"{number(tracking.switch_cost)}, {origin}",
         "Criterion": f"{number(tracking.criterion)}, with {counted(len(tracking.moves), 'move')}",
@@ -49,22 +85,32 @@ def facts(tracking: TrackingRecord) -> dict[str, str]:
     }
 
 
-def bloc_title(tracking: TrackingRecord, bloc: int) -> str:
-    """For a bloc counted from 1: its name, or else "bloc 2"."""
-    name = tracking.bloc_names[bloc - 1]
-    return f"bloc {name}" if name == str(bloc) else name
+def bloc_title(tracking: TrackingRecord, bloc: int, period: str) -> str:
+    """For a bloc counted from 1: its name in that period, or else such as "bloc 2" or "bloc 3b"."""
+    name = tracking.group_names.loc[bloc, period]
+    return f"bloc {name}" if re.fullmatch(rf"{bloc}[a-z]{{0,2}}", name) else name
+
+
+def way(tracking: TrackingRecord, moves: pd.DataFrame) -> tuple[str, str]:
+    """The titles of the bloc that one of `move_groups` leaves, and of the one that it joins."""
+    old, new = (
+        bloc_title(tracking, *moves[[f"{end}_bloc", f"{end}_period"]].iloc[0])
+        for end in ("from", "to")
+    )
+    return old, new
 
 
 def event_sentences(tracking: TrackingRecord) -> Iterator[str]:
+    earlier = {after: before for before, after in pairwise(tracking.rows.columns)}
     for period, event, old, new in tracking.events.itertuples(index=False):
+        was = [bloc_title(tracking, bloc, earlier[period]) for bloc in old]
+        now = [bloc_title(tracking, bloc, period) for bloc in new]
         if event == "merge":
-            others = joined([bloc_title(tracking, bloc) for bloc in old if bloc not in new])
-            what = f"{bloc_title(tracking, new[0])} took in most of {others}"
+            what = f"{now[0]} took in most of {joined([each for each in was if each != now[0]])}"
         elif event == "split":
-            pieces = joined([bloc_title(tracking, bloc) for bloc in new])
-            what = f"{bloc_title(tracking, old[0])} split into {pieces}"
+            what = f"{was[0]} split into {joined(now)}"
         else:
-            what = f"{bloc_title(tracking, old[0])} is a new group, with none of its former members"
+            what = f"{now[0]} is a new group, with none of the former members of {was[0]}"
         yield f"In period {period}, {what}."
 
 
@@ -72,17 +118,21 @@ def steadiest(tracking: TrackingRecord, bloc: int, most: int) -> str:
     """Those who spend the most periods in a bloc, and again after each renewal."""
     texts: list[str] = []
     for start, end in pairwise([*tracking.foundings(bloc), None]):
-        periods = pd.Series((tracking.blocs[start:end] == bloc - 1).sum(0), tracking.rows.index)
-        members = periods[periods > 0].sort_values(ascending=False, kind="stable").index
         since = f"from period {tracking.rows.columns[start]}, " if texts else ""
-        texts.append(since + listed(members, most))
+        texts.append(since + _steadiest(tracking, bloc, slice(start, end), most))
     return "; ".join(texts) or "nobody"
+
+
+def _steadiest(tracking: TrackingRecord, bloc: int, life: slice, most: int) -> str:
+    periods = pd.Series((tracking.blocs[life] == bloc - 1).sum(0), tracking.rows.index)
+    return listed(periods[periods > 0].sort_values(ascending=False, kind="stable").index, most)
 
 
 def move_groups(tracking: TrackingRecord) -> Iterator[tuple[str, int, int, pd.DataFrame]]:
     """(period, old bloc, new bloc, their moves with the surest first), in order of time."""
-    keys = ["to_period", "from_bloc", "to_bloc"]
-    for (period, old, new), moves in tracking.moves.groupby(keys, sort=False):
+    keys = [tracking.moves[name] for name in ("to_period", "from_bloc", "to_bloc")]
+    keys.append(tables.named_moves(tracking)["from_name"])  # a unit may return after a renewal
+    for (period, old, new, _), moves in tracking.moves.groupby(keys, sort=False):
         yield period, old, new, moves.sort_values("confidence", ascending=False, kind="stable")
 
 
@@ -93,11 +143,14 @@ def marked_movers(moves: pd.DataFrame) -> list[str]:
 
 def _blocs(tracking: TrackingRecord) -> Iterator[str]:
     for bloc, sizes in tracking.sizes.iterrows():
-        members = steadiest(tracking, bloc, 5)
-        yield f"  {bloc_title(tracking, bloc)} ({' '.join(map(str, sizes))}): {members}"
+        for start, end in pairwise([0, *tracking.foundings(bloc)[1:], len(sizes)]):
+            title = bloc_title(tracking, bloc, sizes.index[start])
+            own = [str(size) if start <= at < end else "-" for at, size in enumerate(sizes)]
+            members = _steadiest(tracking, bloc, slice(start, end), 5) or "nobody"
+            yield f"  {title} ({' '.join(own)}): {members}"
 
 
 def _moves(tracking: TrackingRecord) -> Iterator[str]:
-    for period, old, new, moves in move_groups(tracking):
-        way = f"{bloc_title(tracking, old)} to {bloc_title(tracking, new)}"
-        yield f"  {period}, {way} ({len(moves)}): {listed(marked_movers(moves))}"
+    for period, _, _, moves in move_groups(tracking):
+        ends = " to ".join(way(tracking, moves))
+        yield f"  {period}, {ends} ({len(moves)}): {listed(marked_movers(moves))}"

@@ -83,6 +83,7 @@ def allegiance_curve(
     threshold: float | None = None,
     mode: str = "rows",
     seed: int = 1,
+    jobs: int | None = None,
 ) -> AllegianceCurve:
     """Allegiance for k = 1 to `max_k` (12 by default), its changes, and the estimate of k.
 
@@ -97,7 +98,7 @@ def allegiance_curve(
     if not isinstance(over, str):
         groups = [_numbers(each, graph, mode) for each in over]
     elif choice(over, "over", SOURCES) == "fits":
-        groups = [_most_allegiant(graph, k, alpha, seed) for k in counts]
+        groups = [_most_allegiant(graph, k, alpha, seed, jobs) for k in counts]
     else:
         (tree,) = ward_trees(Problem(graph, Blockmodel(k=1, blocks="nul,com")))
         groups = [cut(tree, k) for k in counts]
@@ -173,7 +174,9 @@ def _allegiance(graph: Network, cluster: np.ndarray, alpha: float) -> pd.Series:
     return pd.Series(alpha * internal + (1 - alpha) * absent, graph.row_labels, name="allegiance")
 
 
-def _most_allegiant(graph: Network, k: int, alpha: float, seed: int) -> np.ndarray:
+def _most_allegiant(
+    graph: Network, k: int, alpha: float, seed: int, jobs: int | None
+) -> np.ndarray:
     """An absent tie inside a cluster forgoes 1 - alpha, and a tie outside forgoes alpha."""
     alpha = round(alpha, 4)  # short decimals keep the search's integers narrow
     model = Blockmodel(
@@ -182,4 +185,4 @@ def _most_allegiant(graph: Network, k: int, alpha: float, seed: int) -> np.ndarr
         penalties={"com": round(1 - alpha, 4), "nul": alpha},
         diagonal="ignore",
     )
-    return fit(graph, model, "search", seed=seed, jobs=1, restarts=3, effort=0.05).partition.rows
+    return fit(graph, model, "search", seed=seed, jobs=jobs, restarts=3, effort=0.05).partition.rows

@@ -71,6 +71,7 @@ def complete_partition(
     *,
     k: int | None = None,
     seed: int = 1,
+    jobs: int | None = None,
 ) -> Fit:
     """Score one mode's clusters; in two-mode data, beside the best found for the other mode.
 
@@ -89,7 +90,7 @@ def complete_partition(
     other = min(own, network.shape[1 - side]) if k is None else k
     model = model.replace(k=(other, own) if side else (own, other))
     held: dict[str, Any] = {f"fix_{mode}": clusters}
-    found = fit(network, model, "search", seed=seed, jobs=1, restarts=2, effort=0.1, **held)
+    found = fit(network, model, "search", seed=seed, jobs=jobs, restarts=2, effort=0.1, **held)
     return score(network, model, found)
 
 

@@ -120,6 +120,7 @@ def signed_communities(
     resolution: float = 1.0,
     negative_resolution: float = 1.0,
     seed: int = 1,
+    jobs: int | None = None,
 ) -> Clustering:
     """Traag and Bruggeman's (2009) communities: more positive and less negative weight inside
     than the units' positive and negative degrees lead one to expect.
@@ -138,7 +139,7 @@ def signed_communities(
     # The most gain inside clusters is the least imbalance of the network of gains.
     steps = np.round(gains / (abs(gains).max() or 1) * WEIGHT_STEPS)
     network, model = Network(steps, signed=True), Blockmodel(image="balance")
-    best = fit(network, model, "search", seed=seed, jobs=1, effort=SEARCH_EFFORT).partition.rows
+    best = fit(network, model, "search", seed=seed, jobs=jobs, effort=SEARCH_EFFORT).partition.rows
     modularity = _modularity(ties, best, resolution, negative_resolution)
     return _communities("Signed communities", ties, best, details | {"modularity": modularity})
 

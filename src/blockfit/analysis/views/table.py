@@ -29,7 +29,12 @@ DIRECT = "direct fit"
 
 
 def method_table(
-    data: Any, direct: Fit | Blockmodel, *, others: Mapping[str, Any] | None = None, seed: int = 1
+    data: Any,
+    direct: Fit | Blockmodel,
+    *,
+    others: Mapping[str, Any] | None = None,
+    seed: int = 1,
+    jobs: int | None = None,
 ) -> pd.DataFrame:
     """For each method at its default settings: k, criterion, ARI with the direct fit, seconds.
 
@@ -42,7 +47,7 @@ def method_table(
     """
     network = as_network(data)
     if not isinstance(direct, Fit):
-        direct = fit(network, direct, "search", seed=seed)
+        direct = fit(network, direct, "search", seed=seed, jobs=jobs)
     if direct.one_mode != network.same_units:
         network = network.replace(two_mode=not direct.one_mode)
     # Scoring again proves that a saved fit is a partition of these data.
@@ -53,7 +58,7 @@ def method_table(
             "these data. Give the data that were fitted, or a model in place of the fit."
         )
     model = free_model(direct.model).replace(approach=direct.approach)
-    methods = _methods(network, direct, model, seed)
+    methods = _methods(network, direct, model, seed, jobs)
     for name, partition in (others or {}).items():
         if name in methods or name.startswith(DIRECT):
             raise InputError(f"The table has a method called {name!r} already.")
@@ -62,7 +67,7 @@ def method_table(
     lines = {DIRECT: _line(checked, direct, direct.seconds)}
     if direct.model.image != "free":
         # The others choose their image, so they must meet a direct fit that does too.
-        free = fit(network, model.replace(k=direct.k), "search", seed=seed, start=direct)
+        free = fit(network, model.replace(k=direct.k), "search", seed=seed, jobs=jobs, start=direct)
         lines[f"{DIRECT}, free image"] = _line(free, direct, free.seconds)
     for name, method in methods.items():
         given = name in (others or {})
@@ -70,7 +75,7 @@ def method_table(
             started = clock()
             found = method()
             seconds = np.nan if given else clock() - started
-            lines[name] = _line(_scored(network, model, found, direct, seed), direct, seconds)
+            lines[name] = _line(_scored(network, model, found, direct, seed, jobs), direct, seconds)
         except InputError as error:
             if given:
                 raise
@@ -85,7 +90,7 @@ def method_table(
 
 
 def _methods(
-    network: Network, direct: Fit, model: Blockmodel, seed: int
+    network: Network, direct: Fit, model: Blockmodel, seed: int, jobs: int | None
 ) -> dict[str, Callable[[], Any]]:
     modes = ("rows",) if direct.one_mode else ("rows", "columns")
 
@@ -108,19 +113,21 @@ def _methods(
         "eigenvector camps": each_mode(eigenvector_centrality),
         "line islands": each_mode(line_islands),
         "Girvan-Newman": each_mode(girvan_newman),
-        "signed communities": each_mode(signed_communities, seed=seed),
+        "signed communities": each_mode(signed_communities, seed=seed, jobs=jobs),
         "Louvain" if direct.one_mode else "Louvain on vote similarity": similarity,
         "allegiance": each_mode(allegiance_curve),
     }
 
 
-def _scored(network: Network, model: Blockmodel, found: Any, direct: Fit, seed: int) -> Fit:
+def _scored(
+    network: Network, model: Blockmodel, found: Any, direct: Fit, seed: int, jobs: int | None
+) -> Fit:
     if isinstance(found, Fit):
         return score(network, model, found)
     if isinstance(found, tuple):
         return score(network, model, *found)
     columns = int(direct.columns.max())
-    return complete_partition(network, found, "rows", model, k=columns, seed=seed)
+    return complete_partition(network, found, "rows", model, k=columns, seed=seed, jobs=jobs)
 
 
 def _line(scored: Fit, direct: Fit, seconds: float) -> dict[str, Any]:

@@ -3,7 +3,13 @@ import argparse
 from blockfit.cli.commands import add_command
 from blockfit.cli.data_options import add_data_options, read_data
 from blockfit.cli.model_options import add_model_options, model_from
-from blockfit.cli.output import add_outputs, check_outputs, deliver, series_progress
+from blockfit.cli.output import (
+    add_outputs,
+    check_outputs,
+    deliver,
+    series_progress,
+    table_files,
+)
 from blockfit.cli.run_options import add_run_options, run_options
 
 
@@ -15,7 +21,7 @@ def register(commands: argparse._SubParsersAction) -> None:
                         help="the range of alpha (default 0.05:0.95)")  # fmt: skip
     add_model_options(parser)
     add_run_options(parser)
-    add_outputs(parser, "the path")
+    add_outputs(parser, "the path", ["stretches"])
     add_data_options(parser)
 
 
@@ -30,7 +36,7 @@ def _span(text: str) -> tuple[float, float]:
 def run(args: argparse.Namespace) -> None:
     from blockfit.analysis import alpha_path
 
-    check_outputs([args.data, args.image], args.out, args.plot)
+    check_outputs([args.data, args.image], args.out, args.plot, *table_files(args))
     network = read_data(args.data, args)
     model = model_from(args, network)
     with series_progress() as show:

@@ -3,7 +3,13 @@ from pathlib import Path
 from typing import Any
 
 from blockfit.cli.commands import add_command
-from blockfit.cli.output import add_outputs, check_outputs, deliver, figure_path
+from blockfit.cli.output import (
+    add_outputs,
+    check_outputs,
+    deliver,
+    figure_path,
+    table_files,
+)
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -18,7 +24,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--no-un-states", dest="un_states", action="store_false",
         help="do not match the former and present names of UN members")  # fmt: skip
     add("--titles", nargs=2, metavar="TEXT", help="what to call the two (default: the files)")
-    add = add_outputs(parser, "the flows between clusters")
+    add = add_outputs(parser, "the flows between clusters", ("moves", "matches"))
     add("--arrays", metavar="FILE", type=figure_path, help="draw the two arrays side by side")
 
 
@@ -38,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
         args.renamed,
         *(fit.provenance.get("path") for fit in fits.values()),
     ]
-    check_outputs(inputs, args.out, args.plot, args.arrays)
+    check_outputs(inputs, args.out, args.plot, args.arrays, *table_files(args))
     fits |= {side: with_data(fit, sources[side]) for side, fit in fits.items() if sources[side]}
     first, second = (
         fits.get(side) or _partition(path, fits.get(1 - side), sources[side])

@@ -1,8 +1,16 @@
 import argparse
 
 from blockfit.cli.commands import add_command
-from blockfit.cli.output import add_outputs, check_outputs, deliver, series_progress
+from blockfit.cli.output import (
+    add_outputs,
+    check_outputs,
+    deliver,
+    series_progress,
+    table_files,
+    write_units,
+)
 from blockfit.cli.resampling_options import add_resampling_options, resampling_options
+from blockfit.cli.run_options import add_jobs
 from blockfit.cli.saved_fits import add_saved_fit, saved_fit
 
 
@@ -12,24 +20,26 @@ def register(commands: argparse._SubParsersAction) -> None:
     add_saved_fit(parser)
     add = add_resampling_options(parser, "200")
     add("--seed", type=int, metavar="N", help="drawn and reported if not given")
-    add("--jobs", type=int, metavar="N", help="threads (default: all cores)")
-    add = add_outputs(parser, "how often each pair of rows is together")
-    add("--units", metavar="FILE", help="write every unit's shares (.csv, .xlsx, ...)")
+    add_jobs(add)
+    tables = ("units", "clusters", "column-units", "column-clusters")
+    add = add_outputs(parser, "how often each pair of rows is together", tables)
+    add("--units", metavar="FILE", help="write every unit's shares (.csv, .docx, .tex, ...)")
 
 
 def run(args: argparse.Namespace) -> None:
     from blockfit.analysis import confidence
-    from blockfit.data import write_table
-    from blockfit.data.table_writers import TABLE_SUFFIXES, require_suffix
+    from blockfit.data.table_writers import RESULT_SUFFIXES, require_suffix
 
     if args.units:
-        require_suffix(args.units, TABLE_SUFFIXES)
-    check_outputs([args.groups, args.row_groups], args.out, args.plot, args.units)
-    fit = saved_fit(args, args.out, args.plot, args.units)
+        require_suffix(args.units, RESULT_SUFFIXES)
+    check_outputs(
+        [args.groups, args.row_groups], args.out, args.plot, args.units, *table_files(args)
+    )
+    fit = saved_fit(args, args.out, args.plot, args.units, *table_files(args))
     with series_progress() as show:
         result = confidence(fit, show=show, **resampling_options(args, fit.network))
     try:
         deliver(result, args, "plot_co_membership")
     finally:
         if args.units:
-            write_table(result.table(), args.units)
+            write_units(result, result.table(), args.units)

@@ -3,6 +3,7 @@ import sys
 from typing import Any
 
 from blockfit.cli.output import status_line
+from blockfit.cli.run_options import add_jobs
 
 _DATA_HELP = "the folder that holds the real data files"
 
@@ -46,6 +47,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("set", metavar="SET", help="a bundled set, such as two-mode, or a file from pack")
     add("--out", metavar="DIR", required=True, help="a new folder")
     add("--certificates", action="store_true", help="also write the evidence for each bound")
+    add_jobs(add)
     add("--data", metavar="DIR", help=_DATA_HELP)
 
     add = action("pack", "save the instances that a study proved as a benchmark set", pack)
@@ -91,7 +93,7 @@ def summarize(args: argparse.Namespace) -> None:
     summary = experiments.summarize(args.folder)
     summary.save(args.folder, args.figures)
     print(summary.to_latex() if args.latex else summary.to_markdown(), end="")
-    print(f"Wrote summary.md, summary.tex and any figures in {args.folder}.", file=sys.stderr)
+    print(f"Wrote summary.md, .tex, .docx and any figures in {args.folder}.", file=sys.stderr)
 
 
 def list_bundled(args: argparse.Namespace) -> None:
@@ -118,7 +120,11 @@ def export(args: argparse.Namespace) -> None:
     instances = benchmark_set(args.set, args.data)
     with status_line() as show:
         count = packing.export(
-            instances, args.out, args.certificates, lambda n: show(f"{n:,} of {len(instances):,}")
+            instances,
+            args.out,
+            args.certificates,
+            lambda n: show(f"{n:,} of {len(instances):,}"),
+            args.jobs,
         )
     print(f"Wrote {count:,} instances and index.csv in {args.out}.", file=sys.stderr)
 

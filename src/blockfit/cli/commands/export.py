@@ -14,7 +14,11 @@ def register(commands: argparse._SubParsersAction) -> None:
     add = parser.add_argument
     add("fit", metavar="FIT", help="a fit saved with --out")
     add("data", metavar="DATA", nargs="?", help="its data, if they have moved")
-    add("--partition", metavar="FILE", help="the clusters: .csv, .tsv, .xlsx, .parquet or .clu")
+    add(
+        "--partition",
+        metavar="FILE",
+        help="the clusters: .csv, .tsv, .xlsx, .docx, .tex, .clu, ...",
+    )
     add("--permuted", metavar="FILE", help="the array, sorted by cluster: a table, .net, .paj, ...")
     add("--network", metavar="FILE", help="the array in the order of the data, to go with a .clu")
     add_routine_resampling(parser)

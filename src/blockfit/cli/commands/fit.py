@@ -5,7 +5,13 @@ from typing import Any
 from blockfit.cli.commands import add_command
 from blockfit.cli.data_options import add_data_options
 from blockfit.cli.model_options import add_model_options, assignments
-from blockfit.cli.output import add_fit_outputs, check_outputs, deliver, fit_progress
+from blockfit.cli.output import (
+    add_fit_outputs,
+    check_outputs,
+    deliver,
+    fit_progress,
+    table_files,
+)
 from blockfit.cli.partitions import partition_from
 from blockfit.cli.relation_options import add_relation_options, data_and_model, segments
 from blockfit.cli.run_options import add_run_options, run_options
@@ -14,7 +20,7 @@ from blockfit.errors import InputError
 _SOLVING_ONLY = (
     *("out", "report", "json", "target", "all_optima", "max_optima", "start", "start_columns"),
     *("cold_start", "solver", "solver_parameter", "solver_log", "checkpoint", "scheduler"),
-    *("certificate", "details"),
+    *("certificate", "details", "table"),
 )
 
 
@@ -55,7 +61,9 @@ def run(args: argparse.Namespace) -> None:
     start = None if str(args.start).lower().endswith(".json") else args.start
     inputs = [start, args.start_columns, args.fix_rows, args.fix_columns]
     inputs += [path for part in parts for path in (part.data, part.image)]
-    check_outputs(inputs, args.out, args.report, args.export_model, args.certificate)
+    check_outputs(
+        inputs, args.out, args.report, args.export_model, args.certificate, *table_files(args)
+    )
     if args.export_model:
         _refuse_solving_options(args)
     data, model = data_and_model(parts)
@@ -101,7 +109,7 @@ def _refuse_solving_options(args: argparse.Namespace) -> None:
     if given["method"] in ("auto", "mip"):
         del given["method"]
     for name, value in given.items():
-        if value is not None and value is not False:
+        if value is not None and value is not False and value != []:
             raise InputError(f"--export-model solves nothing, so {flag(name)} does not apply.")
 
 

@@ -3,7 +3,13 @@ import argparse
 from blockfit.cli.commands import add_command
 from blockfit.cli.data_options import add_data_options, read_data
 from blockfit.cli.model_options import add_model_options, model_from
-from blockfit.cli.output import add_fit_outputs, check_outputs, deliver
+from blockfit.cli.output import (
+    add_fit_outputs,
+    check_outputs,
+    deliver,
+    table_files,
+)
+from blockfit.cli.run_options import add_jobs
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -13,6 +19,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("data", metavar="DATA", help="a file, or example:NAME")
     add("--save-image", metavar="FILE", help="write the image as text, for fit --image FILE")
     add_model_options(parser)
+    add_jobs(parser.add_argument)
     add_fit_outputs(parser, "the dendrograms")
     add_data_options(parser)
 
@@ -21,7 +28,14 @@ def run(args: argparse.Namespace) -> None:
     from blockfit.analysis import indirect
     from blockfit.core.files import write_text
 
-    check_outputs([args.data, args.image], args.out, args.report, args.plot, args.save_image)
+    check_outputs(
+        [args.data, args.image],
+        args.out,
+        args.report,
+        args.plot,
+        args.save_image,
+        *table_files(args),
+    )
     network = read_data(args.data, args)
     fit = indirect(network, model_from(args, network))
     if args.save_image:

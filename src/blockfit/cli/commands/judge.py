@@ -1,7 +1,15 @@
 import argparse
 
 from blockfit.cli.commands import add_command
-from blockfit.cli.output import add_outputs, deliver, series_progress
+from blockfit.cli.output import (
+    add_outputs,
+    deliver,
+    series_progress,
+    table_files,
+    write_tables,
+    write_units,
+)
+from blockfit.cli.run_options import add_jobs
 from blockfit.cli.saved_fits import add_saved_fit, saved_fit
 from blockfit.errors import InputError
 
@@ -18,9 +26,9 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--within", type=float, default=0.01, metavar="SHARE",
         help="how close a near tie's criterion is (default 0.01)")  # fmt: skip
     add("--seed", type=int, metavar="N", help="drawn and reported if not given")
-    add("--jobs", type=int, metavar="N", help="threads (default: all cores)")
-    add = add_outputs(parser, "the permutation test")
-    add("--units", metavar="FILE", help="write every unit's figures (.csv, .xlsx, ...)")
+    add_jobs(add)
+    add = add_outputs(parser, "the permutation test", ("units", "column-units", "blocks", "chance"))
+    add("--units", metavar="FILE", help="write every unit's figures (.csv, .docx, .tex, ...)")
     add("--breaks", metavar="FILE", help="write every cell that breaks the pattern")
 
 
@@ -28,16 +36,16 @@ def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
     from blockfit.analysis import inconsistencies, judge
-    from blockfit.data import write_table
-    from blockfit.data.table_writers import TABLE_SUFFIXES, require_suffix
+    from blockfit.data.table_writers import RESULT_SUFFIXES, captioned, require_suffix
 
     for path in filter(None, (args.units, args.breaks)):
-        require_suffix(path, TABLE_SUFFIXES)
+        require_suffix(path, RESULT_SUFFIXES)
     if args.plot and not args.shuffles:
         raise InputError("--plot draws the permutation test, which --shuffles 0 leaves out.")
-    fit = saved_fit(args, args.out, args.plot, args.units, args.breaks)
+    fit = saved_fit(args, args.out, args.plot, args.units, args.breaks, *table_files(args))
     if args.breaks:
-        write_table(inconsistencies(fit), args.breaks)
+        title = f"The {fit.nouns.cell.many} that break the pattern"
+        write_tables(captioned(inconsistencies(fit), title), args.breaks)
     names = ("shuffles", "samples", "runs", "within", "seed", "jobs")
     with series_progress() as show:
         result = judge(fit, show=show, **{name: getattr(args, name) for name in names})
@@ -49,4 +57,4 @@ def run(args: argparse.Namespace) -> None:
         if args.units:
             modes = dict(zip(fit.mode_nouns, (result.rows, result.columns), strict=False))
             table = pd.concat(modes, names=["mode", "label"]).swaplevel().reset_index()
-            write_table(table.drop(columns="mode") if fit.one_mode else table, args.units)
+            write_units(result, table.drop(columns="mode") if fit.one_mode else table, args.units)

@@ -1,7 +1,12 @@
 import argparse
 
 from blockfit.cli.commands import add_command
-from blockfit.cli.output import add_outputs, check_outputs, deliver
+from blockfit.cli.output import (
+    add_outputs,
+    check_outputs,
+    deliver,
+    table_files,
+)
 from blockfit.cli.saved_fits import add_saved_fit, saved_fit
 
 
@@ -13,7 +18,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--join", metavar="FILE", help="a table of the rows' labels and attributes, such as region")
     add("--join-columns", metavar="FILE", help="the same for the columns")
     add("--by", action="append", metavar="ATTRIBUTE", help="use only this attribute; repeatable")
-    add = add_outputs(parser, None)
+    add = add_outputs(parser, None, ("clusters", "divides", "column-clusters", "column-divides"))
     add("--top", type=int, default=5, metavar="N", help="typical members listed (default 5)")
     add("--save-names", action="store_true", help="keep the proposed names in the fit's file")
 
@@ -21,8 +26,8 @@ def register(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     from blockfit.analysis import profile
 
-    check_outputs([args.join, args.join_columns], args.out)
-    fit = saved_fit(args, args.out)
+    check_outputs([args.join, args.join_columns], args.out, *table_files(args))
+    fit = saved_fit(args, args.out, *table_files(args))
     result = profile(fit, join=args.join, join_columns=args.join_columns, by=args.by, top=args.top)
     if args.save_names:
         result.named().save(args.fit)

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 
 from blockfit.cli.commands import add_command
 from blockfit.cli.model_options import whole_numbers
-from blockfit.cli.output import add_fit_outputs, check_outputs, deliver, fit_progress
+from blockfit.cli.output import (
+    add_fit_outputs,
+    check_outputs,
+    deliver,
+    fit_progress,
+    table_files,
+)
 from blockfit.cli.run_options import add_run_options, run_options
 from blockfit.cli.saved_fits import add_saved_fit, cluster_keys, saved_fit
 
@@ -42,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     from blockfit.core import screen
     from blockfit.core.result import Page, paragraph
 
-    outputs = args.out, args.report, args.plot
+    outputs = args.out, args.report, args.plot, *table_files(args)
     check_outputs([args.image], *outputs)
     fit = saved_fit(args, *outputs)
     rows, columns = (

@@ -3,7 +3,13 @@ import sys
 
 from blockfit.cli.commands import add_command
 from blockfit.cli.model_options import assignments
-from blockfit.cli.output import add_fit_outputs, check_outputs, deliver
+from blockfit.cli.output import (
+    add_fit_outputs,
+    check_outputs,
+    deliver,
+    table_files,
+)
+from blockfit.cli.run_options import add_jobs
 from blockfit.errors import InputError
 
 
@@ -17,6 +23,7 @@ def register(commands: argparse._SubParsersAction) -> None:
         "--data", action="append", metavar="NAME=FILE", help="a relation's data, if they have moved"
     )
     add("--partition", metavar="FILE", help="write every mode's clusters as a table")
+    add_jobs(parser.add_argument)
     add_fit_outputs(parser, "the arrays")
 
 
@@ -27,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
 
     fit, moved = JointFit.load(args.fit), assignments(args.data, "--data")
     sources = [each.provenance.get("path") for each in fit.relations.values()]
-    outputs = args.out, args.report, args.plot, args.partition
+    outputs = args.out, args.report, args.plot, args.partition, *table_files(args)
     check_outputs([args.fit, *sources, *moved.values()], *outputs)
     if args.name is not None and args.name not in fit.relations:
         listed = ", ".join(map(repr, fit.relations))
@@ -37,6 +44,6 @@ def run(args: argparse.Namespace) -> None:
     else:
         print("The data were in memory, so the fit is shown as it was saved.", file=sys.stderr)
     if args.partition:
-        write_table(fit.table(), args.partition)
+        write_table(fit.tables()["members"], args.partition)
         print(f"Wrote the clusters to {args.partition}.", file=sys.stderr)
     deliver(fit if args.name is None else fit.relations[args.name], args, "plot_array")

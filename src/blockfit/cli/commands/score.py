@@ -3,8 +3,14 @@ import argparse
 from blockfit.cli.commands import add_command
 from blockfit.cli.data_options import add_data_options, read_data
 from blockfit.cli.model_options import add_model_options, model_from
-from blockfit.cli.output import add_fit_outputs, check_outputs, deliver
+from blockfit.cli.output import (
+    add_fit_outputs,
+    check_outputs,
+    deliver,
+    table_files,
+)
 from blockfit.cli.partitions import partition_from
+from blockfit.cli.run_options import add_jobs
 from blockfit.errors import InputError
 
 
@@ -24,6 +30,7 @@ def register(commands: argparse._SubParsersAction) -> None:
         help="the same for the columns, unless ROWS holds both or the data are one-mode",
     )
     add_model_options(parser)
+    add_jobs(parser.add_argument)
     add_fit_outputs(parser)
     add_data_options(parser)
 
@@ -32,7 +39,12 @@ def run(args: argparse.Namespace) -> None:
     from blockfit.core.fit import Fit
     from blockfit.fitting import score
 
-    check_outputs([args.data, args.image, args.row_file, args.column_file], args.out, args.report)
+    check_outputs(
+        [args.data, args.image, args.row_file, args.column_file],
+        args.out,
+        args.report,
+        *table_files(args),
+    )
     network = read_data(args.data, args)
     if args.row_file.lower().endswith(".json") and not args.column_file:
         saved = Fit.load(args.row_file)

@@ -3,7 +3,13 @@ import argparse
 from blockfit.cli.commands import add_command
 from blockfit.cli.data_options import add_data_options, read_data
 from blockfit.cli.model_options import add_model_options, model_from
-from blockfit.cli.output import add_outputs, check_outputs, deliver, series_progress
+from blockfit.cli.output import (
+    add_outputs,
+    check_outputs,
+    deliver,
+    series_progress,
+    table_files,
+)
 from blockfit.cli.resampling_options import add_resampling_options, resampling_options
 from blockfit.cli.run_options import add_run_options, run_options
 
@@ -19,7 +25,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add_model_options(parser, k=False)
     add_run_options(parser)
     add_resampling_options(parser, "up to 320 a fit; 0 suggests the shortest description")
-    add = add_outputs(parser, "the criterion and the evidence for each k")
+    add = add_outputs(parser, "the criterion and the evidence for each k", ["fits"])
     add("--save-suggested", metavar="FILE", help="save the suggested fit")
     add_data_options(parser)
 
@@ -28,7 +34,11 @@ def run(args: argparse.Namespace) -> None:
     from blockfit.analysis import sweep
 
     check_outputs(
-        [args.data, args.groups, args.row_groups], args.out, args.plot, args.save_suggested
+        [args.data, args.groups, args.row_groups],
+        args.out,
+        args.plot,
+        args.save_suggested,
+        *table_files(args),
     )
     network = read_data(args.data, args)
     model = model_from(args, network)

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 from blockfit.cli.commands import add_command
 from blockfit.cli.data_options import add_data_options, read_data, read_options
 from blockfit.cli.model_options import add_model_options, assignments, model_from
-from blockfit.cli.output import add_outputs, check_outputs, deliver, series_progress
+from blockfit.cli.output import (
+    add_outputs,
+    check_outputs,
+    deliver,
+    series_progress,
+    table_files,
+)
+from blockfit.cli.run_options import add_jobs
 from blockfit.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,7 +38,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--no-un-states", dest="un_states", action="store_false",
         help="do not match the former and present names of UN members")  # fmt: skip
     add("--name", action="append", metavar="BLOC=NAME",
-        help="name a bloc, given by its number or by a unit that starts in it")  # fmt: skip
+        help="name a bloc, by its number, a unit that starts in it, or UNIT@PERIOD")  # fmt: skip
 
     add = parser.add_argument_group(
         "cutting vote records", "For other filters, track the file that blockfit votes writes."
@@ -45,13 +52,14 @@ def register(commands: argparse._SubParsersAction) -> None:
     add_model_options(parser)
     add = parser.add_argument_group("method").add_argument
     add("--seed", type=int, metavar="N", help="drawn and reported if not given")
-    add("--jobs", type=int, metavar="N", help="threads (default: all cores)")
+    add_jobs(add)
     add("--effort", type=float, metavar="S", help="counted seconds for a period (default 0.1)")
 
-    add = add_outputs(parser, "the flows between blocs, and name the movers")
+    add = add_outputs(
+        parser, "the flows between blocs, and name the movers", ("units", "moves", "periods")
+    )
     add("--report", dest="page", metavar="FILE.html", help="write a self-contained report")
-    add("--table", metavar="FILE", help="write each unit's bloc in each period (.csv, .xlsx, ...)")
-    add("--moves", metavar="FILE", help="write each move with its votes and confidence")
+    add("--moves", metavar="FILE", help="short for --table moves=FILE")
     add_data_options(parser)
     parser.set_defaults(default_of=parser.get_default)
 
@@ -64,10 +72,11 @@ def _switch_cost(text: str) -> float | str:
 
 
 def run(args: argparse.Namespace) -> None:
-    from blockfit.data.table_writers import TABLE_SUFFIXES, require_suffix
+    from blockfit.data.table_writers import RESULT_SUFFIXES, require_suffix
 
-    for path in filter(None, (args.table, args.moves)):
-        require_suffix(path, TABLE_SUFFIXES)
+    if args.moves:
+        require_suffix(args.moves, RESULT_SUFFIXES)
+        args.table = [*args.table, ("moves", args.moves)]
     _check_outputs(args, [])
     names = assignments(args.name, "--name")
     tracking = _loaded(args) if args.data[0].lower().endswith(".json") else _tracked(args)
@@ -79,7 +88,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _check_outputs(args: argparse.Namespace, sources: list[dict[str, Any]]) -> None:
     read = [path for about in sources for path in (about.get("path"), *about.get("files", []))]
-    outputs = args.out, args.plot, args.page, args.table, args.moves
+    outputs = args.out, args.plot, args.page, *table_files(args)
     check_outputs([*args.data, args.renamed, *read], *outputs)
 
 
@@ -131,15 +140,10 @@ def _loaded(args: argparse.Namespace) -> Tracking:
 
 def _deliver(tracking: Tracking, args: argparse.Namespace) -> None:
     from blockfit import plots
-    from blockfit.data import write_table
 
     try:
         deliver(tracking, args, "plot_tracking")
     finally:
-        if args.table:
-            write_table(tracking.rows, args.table)
-        if args.moves:
-            write_table(tracking.moves, args.moves)
         if args.page:
             plots.write_tracking_report(tracking, args.page)
             print(f"Wrote {args.page}.", file=sys.stderr)

@@ -17,11 +17,16 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from blockfit.core.nouns import nouns_of
     from blockfit.verify import check
 
     if not Path(args.certificate).is_file():
         raise InputError(f"There is no file {args.certificate}.")
-    verdict = check(args.certificate, read_data(args.data, args))
-    print(json.dumps(verdict._asdict()) if args.json else verdict, flush=True)
+    network = read_data(args.data, args)
+    verdict, nouns = check(args.certificate, network), nouns_of(network.provenance).clusters
+    text = str(verdict)
+    if verdict.valid and nouns[0] != nouns[1]:
+        text = verdict.told([noun.one.capitalize() for noun in nouns])
+    print(json.dumps(verdict._asdict()) if args.json else text, flush=True)
     if not verdict.valid:
         raise SystemExit(1)

@@ -139,8 +139,8 @@ def _write(study: Study, instances: Sequence[Instance], journal: Journal) -> pd.
         from blockfit.experiments.summaries import papers
 
         about["tables"] = {
-            title: {"note": note, **cells.to_dict("split", index=False)}
-            for title, note, cells in papers.tables(study, instances, journal, table)
+            own.title: {"note": own.note, **own.cells.to_dict("split", index=False)}
+            for own in papers.tables(study, instances, journal, table)
         }
     write_text(journal.folder / results.ABOUT, json.dumps(about, indent=1) + "\n")
     return table

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from blockfit.core.files import PathLike, write_text
+from blockfit.data.paper.latex import latex
+from blockfit.data.table_writers import write_table
 from blockfit.errors import InputError
 from blockfit.experiments.running.results import make_folder, read_about, read_results
 from blockfit.experiments.summaries import comparisons, markup, measures, tables
@@ -54,10 +56,10 @@ class Summary:
         return "\n".join(parts)
 
     def to_latex(self) -> str:
-        return "\n".join(["% Needs booktabs and longtable.\n", *map(markup.latex, self.tables())])
+        return latex(self.tables())
 
     def save(self, folder: PathLike, figure_format: str = "png") -> None:
-        """Write summary.md, summary.tex and figures/ into a folder."""
+        """Write summary.md, summary.tex, summary.docx and figures/ into a folder."""
         from blockfit.plots.style import save_figure
 
         folder, links = Path(folder), []
@@ -68,6 +70,7 @@ class Summary:
             links.append(f"\n![{name}](figures/{name}.{figure_format})\n")
         write_text(folder / "summary.md", self.to_markdown() + "".join(links))
         write_text(folder / "summary.tex", self.to_latex())
+        write_table(self.tables(), folder / "summary.docx")
 
     def __str__(self) -> str:
         return self.to_markdown(brief=True)

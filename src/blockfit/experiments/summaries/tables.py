@@ -3,21 +3,16 @@
 import math
 from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from blockfit.core.table import Table
 from blockfit.experiments.summaries import measures
 from blockfit.experiments.summaries.measures import mean
 
 MOST_FAILURES_LISTED = 30
-
-
-class Table(NamedTuple):
-    title: str
-    note: str
-    cells: pd.DataFrame
 
 
 def number(value: Any, form: str = ".10g") -> str:

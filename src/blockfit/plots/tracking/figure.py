@@ -92,8 +92,10 @@ def _names(tracking: TrackingRecord, period: str, letters: int) -> Lines:
     groups.sort(key=lambda group: -len(group[2]))
     for most in _NAMES_TRIED:
         lines: Lines = []
-        for old, new, moves in groups:
-            way = " \N{RIGHTWARDS ARROW} ".join(tracking.bloc_names[b - 1] for b in (old, new))
+        for old, _, moves in groups:
+            way = " \N{RIGHTWARDS ARROW} ".join(
+                end.removeprefix("bloc ") for end in summary.way(tracking, moves)
+            )
             heading = textwrap.wrap(way, letters - 5)
             lines += [(text, old - 1) for text in heading]
             movers = [style.shortened(name, letters - 1) for name in summary.marked_movers(moves)]

@@ -71,10 +71,10 @@ def _blocs(tracking: Tracking) -> Iterator[dict[str, Any]]:
 
 def _flows(tracking: Tracking) -> Iterator[dict[str, Any]]:
     shown = tracking.moves["confidence"].nlargest(MOST_MOVES).index
-    for period, old, new, moves in summary.move_groups(tracking):
+    for period, _, _, moves in summary.move_groups(tracking):
         yield {
             "period": period,
-            "way": " to ".join(summary.bloc_title(tracking, bloc) for bloc in (old, new)),
+            "way": " to ".join(summary.way(tracking, moves)),
             "movers": listed(summary.marked_movers(moves), 12),
             "moves": [_move(tracking, at) for at in moves.index if at in shown],
         }
@@ -95,11 +95,11 @@ def _move(tracking: Tracking, at: int) -> dict[str, Any]:
         f"{label} {title[:80]}".strip()
         for label, title in zip(votes["column"], titles, strict=True)
     ]
-    counts = row.filter(like="with_")
+    counts, when = row.filter(like="with_"), tracking.rows.columns[period]
     return {
         "unit": row["unit"],
         "figures": [*("-" if pd.isna(n) else n for n in counts), f"{row['confidence']:.0%}"],
-        "side": f"With {summary.bloc_title(tracking, bloc + 1)} in {tracking.rows.columns[period]}",
+        "side": f"With {summary.bloc_title(tracking, bloc + 1, when)} in {when}",
         "votes": named[:MOST_VOTES],
         "more": max(len(named) - MOST_VOTES, 0),
     }

@@ -51,7 +51,7 @@ def _allegiance(args: argparse.Namespace) -> View:
         if args.max_k is not None:
             raise InputError("--max-k does not apply to partitions that you give.")
         over = [partition_from(path, network, args.mode) for path in args.over]
-    options = given(args, "max_k", "alpha", "threshold", "mode", "seed")
+    options = given(args, "max_k", "alpha", "threshold", "mode", "seed", "jobs")
     curve = allegiance_curve(network, over=over, **options)
     totals = pd.concat([curve.allegiance.sum().rename("total"), curve.summed_change], axis=1)
     parts = {"cluster": curve.partitions, "allegiance": curve.allegiance, "change": curve.change}
@@ -64,7 +64,7 @@ def _allegiance(args: argparse.Namespace) -> View:
         record={name: getattr(curve, name) for name in names} | {"mode": args.mode},
         table=table.rename_axis(["label", "k"]),
         figure=lambda plots: plots.plot_allegiance(curve),
-        partition=lambda: complete_partition(network, curve.clusters, args.mode),
+        partition=lambda jobs: complete_partition(network, curve.clusters, args.mode, jobs=jobs),
     )
 
 
@@ -80,5 +80,5 @@ def _in_one_partition(network: Network, args: argparse.Namespace) -> View:
         record={"alpha": args.alpha, "allegiance": scores, "clusters": table["cluster"]},
         table=table,
         figure=lambda plots: plots.plot_actor_allegiance(scores, clusters),
-        partition=lambda: complete_partition(network, clusters, args.mode),
+        partition=lambda jobs: complete_partition(network, clusters, args.mode, jobs=jobs),
     )

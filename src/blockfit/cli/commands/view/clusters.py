@@ -79,6 +79,7 @@ def _communities(args: argparse.Namespace) -> View:
             flag = "-k" if name == "k" else "--" + name.replace("_", "-")
             raise InputError(f"{flag} does not apply to --algorithm {args.algorithm}.")
     network = read_data(args.data, args)
+    options |= given(args, "jobs") if args.algorithm == "signed" else {}
     found = getattr(analysis, function)(network, mode=args.mode, **options)
     view = clustering_view(found, network, args.mode)
     view.record["algorithm"] = args.algorithm

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from blockfit.cli.data_options import add_data_options
 from blockfit.cli.output import check_outputs
+from blockfit.cli.run_options import add_jobs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,14 +32,14 @@ class View:
     """What a method found, in each form that the user may ask for.
 
     table: for --out; a Network is written as data. figure: draws with `blockfit.plots`.
-    partition: scores the clusters, for --partition.
+    partition: scores the clusters, for --partition; it takes `jobs`.
     """
 
     text: list[str]
     record: dict[str, Any]
     table: pd.DataFrame | Network
     figure: Callable[[Any], Any]
-    partition: Callable[[], Fit] | None = None
+    partition: Callable[..., Fit] | None = None
     files: dict[str, Network] = field(default_factory=dict)
 
 
@@ -69,8 +70,9 @@ def method(
         add("--partition", metavar="FILE",
             help="write the clusters for score, compare and fit --start: "
             ".csv, .clu, .json, ...")  # fmt: skip
+        add_jobs(parser.add_argument)
     add_data_options(parser)
-    parser.set_defaults(run=lambda args: _run(name, compute, args))
+    parser.set_defaults(title=summary, run=lambda args: _run(name, compute, args))
 
 
 def add_mode(parser: argparse.ArgumentParser) -> None:
@@ -97,7 +99,7 @@ def clustering_view(found: Clustering, network: Network, mode: str = "rows") -> 
         record=clustering_record(found) | {"mode": mode},
         table=found.clusters.rename_axis("label").to_frame(),
         figure=lambda plots: plots.plot_signed_network(found),
-        partition=lambda: complete_partition(network, found, mode),
+        partition=lambda jobs: complete_partition(network, found, mode, jobs=jobs),
     )
 
 
@@ -148,6 +150,7 @@ def _run(name: str, compute: Callable[[argparse.Namespace], View], args: Any) ->
     from blockfit import data
     from blockfit.core.network import Network
     from blockfit.core.result import FORMAT_VERSION
+    from blockfit.data.table_writers import captioned, is_for_paper
 
     partition = getattr(args, "partition", None)
     _check_files(args, partition)
@@ -156,11 +159,12 @@ def _run(name: str, compute: Callable[[argparse.Namespace], View], args: Any) ->
         if isinstance(view.table, Network) and args.out:
             data.write(view.table, args.out)
         elif args.out:
-            data.write_table(view.table, args.out)
+            table = captioned(view.table, args.title) if is_for_paper(args.out) else view.table
+            data.write_table(table, args.out)
         for path, network in view.files.items():
             data.write(network, path)
         if partition and view.partition:
-            _write_partition(view.partition(), partition)
+            _write_partition(view.partition(jobs=args.jobs), partition)
         if args.plot:
             from blockfit import plots
 
@@ -175,7 +179,7 @@ def _run(name: str, compute: Callable[[argparse.Namespace], View], args: Any) ->
 
 def _check_files(args: Any, partition: str | None) -> None:
     from blockfit.data.results import PARTITION_SUFFIXES
-    from blockfit.data.table_writers import TABLE_SUFFIXES, require_suffix
+    from blockfit.data.table_writers import RESULT_SUFFIXES, require_suffix
     from blockfit.data.writers import NETWORK_SUFFIXES
 
     inputs: list[Any] = []
@@ -184,7 +188,7 @@ def _check_files(args: Any, partition: str | None) -> None:
     network = getattr(args, "network", None)
     check_outputs(inputs, args.out, args.plot, partition, network)
     for path, suffixes in (
-        (args.out, NETWORK_SUFFIXES if getattr(args, "writes_data", False) else TABLE_SUFFIXES),
+        (args.out, NETWORK_SUFFIXES if getattr(args, "writes_data", False) else RESULT_SUFFIXES),
         (network, NETWORK_SUFFIXES),
         (partition, (*PARTITION_SUFFIXES, ".json")),
     ):

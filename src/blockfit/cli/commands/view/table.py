@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from blockfit.cli.commands.view.shared import View, method
 from blockfit.cli.data_options import read_data
 from blockfit.cli.model_options import add_model_options, model_from
+from blockfit.cli.run_options import add_jobs
 from blockfit.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def register(methods: argparse._SubParsersAction) -> None:
         add("--fit", metavar="FIT.json", help="a saved direct fit; otherwise one is searched for")
         add("--also", action="append", default=[], metavar="FILE", help="list this partition too")
         add("--seed", type=int, default=1, metavar="N", help="default 1")
+        add_jobs(add)
         add_model_options(parser)
 
 
@@ -36,7 +38,7 @@ def _table(args: argparse.Namespace) -> View:
         raise InputError("A saved fit has its own model; give either --fit or the model's options.")
     others = {path: _partition(path, network) for path in args.also}
     direct = Fit.load(args.fit) if args.fit else model
-    table = method_table(network, direct, others=others, seed=args.seed)
+    table = method_table(network, direct, others=others, seed=args.seed, jobs=args.jobs)
     ran = table[table["criterion"].notna()].drop(columns="note").rename_axis(None)
     text = ran.to_string(
         formatters={"criterion": "{:.10g}".format}, float_format="{:.3f}".format, na_rep=""

@@ -102,5 +102,5 @@ def _overlap(flows: object, args: argparse.Namespace) -> View:
         },
         table=found.jaccard.add_prefix("trade community "),
         figure=lambda plots: plots.plot_jaccard(found),
-        partition=lambda: complete_partition(votes, padded),
+        partition=lambda jobs: complete_partition(votes, padded, jobs=jobs),
     )

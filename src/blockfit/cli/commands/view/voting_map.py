@@ -57,5 +57,5 @@ def _map(args: argparse.Namespace) -> View:
         record=record,
         table=both.swaplevel(),
         figure=lambda plots: plots.plot_voting_map(found, clusters, columns=args.show_columns),
-        partition=lambda: complete_partition(network, clusters),
+        partition=lambda jobs: complete_partition(network, clusters, jobs=jobs),
     )
