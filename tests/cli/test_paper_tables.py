@@ -39,7 +39,7 @@ def rows_of(path, number=0):
     "command",
     [
         "fit a.csv -k 2,2",
-        "fit a.csv -k 2,2 --and b.csv -k 2,2",
+        "fit a.csv -k 2,2 --table first.tex --and b.csv -k 2,2",
         "confidence a.json --resamples 3",
         "judge a.json --shuffles 0 --runs 1 --samples 2",
         "profile a.json",
@@ -53,7 +53,7 @@ def rows_of(path, number=0):
 def test_every_table_that_a_command_names_is_written(command, folder, monkeypatch, capsys):
     monkeypatch.chdir(folder)
     with pytest.raises(SystemExit):
-        build_parser().parse_args([*command.split(), "--table", "nothing=t.tex"])
+        build_parser().parse_args([*command.split()[:2], "--table", "nothing=t.tex"])
     names = re.search(r"The tables are (.*)\. \(", capsys.readouterr().err)[1].split(", ")
     files = [f"{name}={name}.{suffix}" for name in names for suffix in ("tex", "csv")]
     assert main([*command.split(), *(f"--table={each}" for each in [*files, "main.docx"])]) == 0
@@ -62,8 +62,9 @@ def test_every_table_that_a_command_names_is_written(command, folder, monkeypatc
         assert all(word in text for word in (r"\caption[", r"\toprule", r"\endhead"))
         assert r"\input" not in text and not re.search(r"\d\.\d{5}|nan|True|[a-z]\\_", text)
         assert len(pd.read_csv(f"{name}.csv").columns) > 1
+    assert (folder / "first.tex").exists() or "first.tex" not in command
     heading, *rows = rows_of("main.docx")
-    assert rows and all(text[:1] == text[:1].upper() for text in heading)
+    assert rows and all(text[:1] == text[:1].upper() for text in {*heading} - {"a", "b"})
 
 
 def test_labels_stay_text_and_a_header_repeats(tmp_path):

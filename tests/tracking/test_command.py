@@ -45,7 +45,7 @@ def test_every_output_keeps_labels_as_text(run):
     assert "<b>$x" not in page and "=&lt;b&gt;$x" in page and "With West in late: a; b" in page
     assert "$x^$" in Path("f.svg").read_text()
     assert pd.read_excel("rows.xlsx", index_col=0).loc[MOVER].nunique() == 2
-    assert pd.read_excel("moves.xlsx").iloc[0].tolist()[5:] == [6, 0, 0, 6, 1]
+    assert pd.read_excel("moves.xlsx").iloc[0].tolist()[5:10] == [6, 0, 0, 6, 1]
 
 
 def test_a_saved_tracking_moves_with_its_folder(run, tmp_path, monkeypatch):

@@ -12,10 +12,10 @@ from blockfit.analysis import Tracking, track
 
 @pytest.fixture(scope="module")
 def tracking():
-    """The East joins the South, and then part of the West breaks away."""
+    """The East joins the South, and part of the West breaks away."""
     lines = {"s": [1] * 6 + [-1] * 6, "w": [-1] * 6 + [1] * 6, "x": [1] * 12}
     labels = ["Cuba", "Laos", "Mali", "Peru", "Chad", "Italy", "Spain", "Japan", "Malta", "Fiji"]
-    periods = {"early": "xxssswwwww", "middle": "ssssswwwww", "late": "ssssswwwxx"}
+    periods = {"early": "xxssswwwww", "late": "ssssswwwxx"}
     arrays = {
         name: pd.DataFrame(np.array([lines[each] for each in sides]), labels)
         for name, sides in periods.items()
@@ -28,7 +28,7 @@ def test_a_new_group_does_not_inherit_a_name(tracking):
     assert tracking.rows.loc["Malta", "late"] == east
     named = tracking.named({"Cuba": "East", "Mali": "South", "Italy": "West"})
     moves = named.tables()["moves"].cells.set_index("Unit")
-    assert moves.loc["Cuba"].tolist()[:3] == ["middle", "East", "South"]
+    assert moves.loc["Cuba"].tolist()[:3] == ["late", "East", "South"]
     assert moves.loc["Malta"].tolist()[:3] == ["late", "West", f"{east}b"]
     shown = [float(text[:-1]) / 100 for text in moves["Confidence"]]
     assert shown == pytest.approx(

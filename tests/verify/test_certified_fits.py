@@ -201,11 +201,9 @@ def test_one_mode_data_may_list_their_columns_in_another_order(path):
 
 
 def test_the_verdict_says_which_partition_was_checked(tmp_path, capsys):
-    from blockfit.cli import main
-
     data, path = "example:supreme-court", str(tmp_path / "court.cert")
-    fit = blockfit.fit(data, blockfit.Blockmodel((2, 2)), seed=1, certificate=path)
-    clusters = blockfit.verify.check(path, blockfit.read(data)).clusters
+    fit = blockfit.fit(data, Blockmodel((2, 2)), seed=1, certificate=path)
+    clusters = check(path, blockfit.read(data)).clusters
     for found, own in zip(clusters, (fit.rows, fit.columns), strict=True):
         assert found == [labels.index.tolist() for _, labels in own.groupby(own)]
     assert main(["verify", path, data]) == 0

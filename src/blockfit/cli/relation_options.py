@@ -37,7 +37,7 @@ def segments(args: argparse.Namespace) -> list[argparse.Namespace]:
         parts.append(args.parser.parse_args(parts[-1].more))
         for name, value in vars(parts[-1]).items():
             if name not in of_relation and value != args.parser.get_default(name):
-                setattr(args, name, value)
+                setattr(args, name, args.table + value if name == "table" else value)
     return parts
 
 
