@@ -100,6 +100,9 @@ def test_views_and_exports_take_the_same_suffixes(folder, monkeypatch):
     monkeypatch.chdir(folder)
     assert main(["view", "centrality", "a.csv", "--out", "v.docx"]) == 0
     assert main(["export", "a.json", "--partition", "p.docx", "--resamples", "3"]) == 0
+    assert main(["export", "a.json", "--table", "image=i.docx"]) == 0
+    assert "It is proved" in docx.Document("i.docx").paragraphs[0].text
+    assert sorted(rows_of("i.docx")[1][2:]) in (["neg 100%", "pos 100%"], ["neg 100%", "pos 94%"])
     assert set(ODD) <= {row[0] for row in rows_of("v.docx")}
     assert rows_of("p.docx", 1)[0] == ["Column", "Cluster", "Unsettled", "Stability"]
 

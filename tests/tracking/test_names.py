@@ -46,4 +46,4 @@ def test_the_new_group_can_be_named_and_keeps_its_name_in_a_file(tracking):
         assert again.tables()["moves"].data["to_name"].tolist().count("Islands") == 2
         assert "East, then Islands" in again.bloc_names
     with pytest.raises(InputError, match="must differ"):
-        tracking.named({"Cuba": "East", key: "East"})
+        tracking.named({"Cuba": "East", "Mali": "East"})

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from blockfit.core.fit import Fit
     from blockfit.core.solver import Progress
 
+FIT_TABLES = ("members", "image", "column-members")
+
 
 @contextmanager
 def status_line() -> Iterator[Callable[[str], None]]:
@@ -74,17 +76,21 @@ def add_outputs(parser: argparse.ArgumentParser, figure: str | None, tables: Seq
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print the result as one JSON object")
     add("--out", metavar="FILE", help="save the result as JSON")
-    names = f"; NAME is {', '.join(tables)} (default {tables[0]})" * (len(tables) > 1)
-    add("--table", action="append", default=[], type=partial(_named_file, tables),
-        metavar="[NAME=]FILE" if names else "FILE",
-        help=f"write a table as .docx, .tex, .csv, .xlsx, ...{names}")  # fmt: skip
+    add_tables(add, tables)
     if figure:
         add("--plot", metavar="FILE", type=figure_path, help=f"draw {figure} (.png, .svg or .pdf)")
     return add
 
 
+def add_tables(add: Callable[..., Any], tables: Sequence[str]) -> None:
+    names = f"; NAME is {', '.join(tables)} (default {tables[0]})" * (len(tables) > 1)
+    add("--table", action="append", default=[], type=partial(_named_file, tables),
+        metavar="[NAME=]FILE" if names else "FILE",
+        help=f"write a table as .docx, .tex, .csv, .xlsx, ...{names}")  # fmt: skip
+
+
 def add_fit_outputs(parser: argparse.ArgumentParser, figure: str | None = None) -> None:
-    add = add_outputs(parser, figure, ("members", "image", "column-members"))
+    add = add_outputs(parser, figure, FIT_TABLES)
     add("--details", action="store_true", help="print every member, block and figure of the run")
     add("--report", metavar="FILE.html", help="write a self-contained report")
 
@@ -163,9 +169,7 @@ def deliver(result: Any, args: argparse.Namespace, figure: str = "", shown: Any 
             print(result.to_json() if args.json else shown, flush=True)
         except OSError as error:
             unprinted = error
-    tables = result.tables() if args.table else {}
-    for name, path in args.table:
-        write_tables(tables[name], path)
+    deliver_tables(result, args)
     if args.report:
         deliver_report(result, args.report, jobs=args.jobs)
     if args.plot:
@@ -174,6 +178,12 @@ def deliver(result: Any, args: argparse.Namespace, figure: str = "", shown: Any 
         plots.save_figure(getattr(plots, figure)(result), args.plot)
     if unprinted is not None:
         raise unprinted
+
+
+def deliver_tables(result: Any, args: argparse.Namespace) -> None:
+    tables = result.tables() if args.table else {}
+    for name, path in args.table:
+        write_tables(tables[name], path)
 
 
 def deliver_report(fit: Fit, path: str, **options: Any) -> None:

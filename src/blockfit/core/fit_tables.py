@@ -8,7 +8,7 @@ import pandas as pd
 from blockfit.core import finding, screen
 from blockfit.core.fit_record import FitRecord
 from blockfit.core.table import Table, table_of
-from blockfit.core.typical import typical_first
+from blockfit.core.typical import can_rank, typical_first
 
 _UNSETTLED = "An asterisk marks one that fits just as well elsewhere."
 
@@ -54,7 +54,7 @@ def _members(fit: FitRecord, mode: int, units: str) -> Table:
         for name, members in zip(names, typical_first(fit, mode), strict=True)
     ]
     cells = pd.DataFrame(rows, columns=[cluster.one.capitalize(), "Size", "Members"])
-    notes = ["The most typical members come first."] * (fit.network is not None)
+    notes = ["The most typical members come first."] * can_rank(fit)
     notes += [_UNSETTLED] * bool(fit.unsettled[mode].any())
     data = {
         "label": fit.labels[mode].astype(str),

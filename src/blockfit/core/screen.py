@@ -1,5 +1,6 @@
 """A fit's finding on one screen, for the terminal and for notebooks."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,11 +13,11 @@ from blockfit.core.blocktypes import HOMOGENEITY
 from blockfit.core.fit_record import FitRecord
 from blockfit.core.nouns import Noun
 from blockfit.core.result import GAP, WIDTH, Grid, Page, Part
-from blockfit.core.typical import typical_first
+from blockfit.core.typical import can_rank, typical_first
 from blockfit.core.wording import listed_within, number, percent, shortened, spelled
 
 MOST_LINES = 30
-_FEWEST_BLOCKS = 5
+_FEWEST_BLOCKS, _MOST_PATTERNS = 5, 4
 _NAME, _LEAST_ABOUT = 20, 24  # widths
 _TYPES = {
     "nul": "empty", "com": "full", "reg": "regular", "rre": "row-regular",
@@ -61,12 +62,23 @@ def joint_parts(fit: Any) -> Iterator[Part]:
         table = Grid(caption, ["Relation", "Fits the pattern", "Cost", "Weight"], rows, (1, 2, 3))
         return [*grids, table, f"{verdict}\n{_closing(fit, grids)}"]
 
-    return _fitted_to_screen(showing, MOST_LINES)
+    *opening_parts, closing = shown = list(_fitted_to_screen(showing, MOST_LINES))
+    for name, each in list(fit.relations.items())[:_MOST_PATTERNS]:  # as many as there is room for
+        blocks = pattern(each, typical_first(each, len(each.mode_nouns) - 1))
+        opening_parts.append(blocks._replace(caption=f"{name}. {blocks.caption}"))
+        if _lines([*opening_parts, closing]) > MOST_LINES:
+            break
+        shown = [*opening_parts, closing]
+    return iter(shown)
+
+
+def _lines(parts: list[Part]) -> int:
+    return str(Page(parts)).count("\n") + 1
 
 
 def _fitted_to_screen(showing: Callable[[int], list[Part]], lines: int) -> Iterator[Part]:
     for most in range(lines - 8, 0, -1):
-        if str(Page(shown := showing(most))).count("\n") < lines:
+        if _lines(shown := showing(most)) <= lines:
             break
     return iter(shown)
 
@@ -100,6 +112,7 @@ def marked(fit: FitRecord, mode: int, units: np.ndarray) -> list[str]:
 
 def _members(fit: FitRecord, mode: int, order: list[np.ndarray], units: str, opening: str) -> Grid:
     names, cluster = fit.cluster_names(mode), fit.nouns.cluster(mode)
+    units = re.sub(r"\b(row|column)s$", lambda _: fit.nouns.units[mode].many, units)
     headings = [cluster.one.capitalize(), shortened(units, _NAME).capitalize()]
     rows = [
         [shortened(name, _NAME), f"{len(members):,}"]
@@ -108,7 +121,7 @@ def _members(fit: FitRecord, mode: int, order: list[np.ndarray], units: str, ope
     room = WIDTH - _width([headings, *rows])
     for row, members in zip(rows, order, strict=True):
         row.append(listed_within(marked(fit, mode, members), room))
-    headings.append("Members" + ", the most typical first" * (fit.network is not None))
+    headings.append("Members" + ", the most typical first" * can_rank(fit))
     return Grid(_joined(opening, _first(len(order), len(names), cluster.many)), headings, rows, [1])
 
 
@@ -220,6 +233,9 @@ def _about(fit: FitRecord, order: list[np.ndarray], width: int) -> list[str]:
     if titles := titles_of(fit, 1):
         labels = [str(fit.labels[1][members[0]]) for members in order]
         texts = [shortened(titles.get(label) or label, width) for label in labels]
-        return [shortened(f"Most typical {noun.one}", width), *texts]
+        return [
+            shortened(f"{'Most typical' if can_rank(fit) else 'First'} {noun.one}", width),
+            *texts,
+        ]
     texts = [listed_within(marked(fit, 1, members), width) for members in order]
     return [shortened(noun.many.capitalize(), width), *texts]

@@ -8,6 +8,8 @@ from blockfit.core.fit_record import FitRecord
 from blockfit.core.partition import line_sums
 from blockfit.core.rescoring import problem_for
 
+MOST_RANKED_CELLS = 20_000_000
+
 
 class Means:
     """One mode's units as lines of ties to items, which are the units of the other mode.
@@ -57,11 +59,16 @@ class Means:
         return np.sqrt(np.maximum(squares, 0) / len(self.items))
 
 
+def can_rank(fit: FitRecord) -> bool:
+    """Whether the data are at hand, and small enough that printing may copy them a few times."""
+    return fit.network is not None and fit.network.stored.size <= MOST_RANKED_CELLS
+
+
 def typical_first(fit: FitRecord, mode: int) -> list[np.ndarray]:
-    """Each cluster's members, from 0. Without the data they stay in the order of the data."""
+    """Each cluster's members, from 0. Unless `can_rank`, they stay in the order of the data."""
     cluster = fit.partition[mode]
     order = np.arange(len(cluster))
-    if fit.network is not None:
+    if fit.network is not None and can_rank(fit):
         undirected = problem_for(fit, fit.network, answers=True).relation.undirected
         order = np.argsort(Means(fit, mode, undirected).distances().round(12), kind="stable")
     order = order[np.argsort(cluster[order], kind="stable")]

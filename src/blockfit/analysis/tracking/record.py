@@ -173,7 +173,9 @@ class TrackingRecord:
         current = dict(pairs)
         for key, name in names.items() if isinstance(names, Mapping) else enumerate(names, 1):
             current[str(key) if str(key) in current else self._key_of(str(key))] = str(name)
-        if len(set(current.values())) < len(current):
+        # A group that comes back under its old number may be given its old name.
+        numbered = {(key.rstrip(ascii_lowercase), name) for key, name in current.items()}
+        if len(set(current.values())) < len(numbered):
             raise InputError(f"The blocs' names must differ, but they are {[*current.values()]}.")
         first = tuple(current.pop(str(number)) for number in range(1, self.k[0] + 1))
         later = {key: name for key, name in current.items() if name != key}

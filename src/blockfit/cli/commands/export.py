@@ -3,13 +3,20 @@ import sys
 
 from blockfit.cli.commands import add_command
 from blockfit.cli.data_options import add_writing_options, refuse_writing_options, write_data
-from blockfit.cli.output import check_outputs, series_progress
+from blockfit.cli.output import (
+    FIT_TABLES,
+    add_tables,
+    check_outputs,
+    deliver_tables,
+    series_progress,
+    table_files,
+)
 from blockfit.cli.resampling_options import add_routine_resampling, resampling_options
 from blockfit.errors import InputError
 
 
 def register(commands: argparse._SubParsersAction) -> None:
-    summary = "write a saved fit's clusters and array for R, Stata, Pajek or Gephi"
+    summary = "write a saved fit's clusters and array for a paper, R, Stata, Pajek or Gephi"
     parser = add_command(commands, "export FIT [DATA]", summary, run)
     add = parser.add_argument
     add("fit", metavar="FIT", help="a fit saved with --out")
@@ -21,6 +28,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     )
     add("--permuted", metavar="FILE", help="the array, sorted by cluster: a table, .net, .paj, ...")
     add("--network", metavar="FILE", help="the array in the order of the data, to go with a .clu")
+    add_tables(add, FIT_TABLES)
     add_routine_resampling(parser)
     add_writing_options(parser)
 
@@ -36,13 +44,13 @@ def run(args: argparse.Namespace) -> None:
     from blockfit.data.writers import NETWORK_SUFFIXES
 
     arrays = [path for path in (args.permuted, args.network) if path]
-    if not arrays and not args.partition:
-        raise InputError("Name what to write: --partition, --permuted or --network.")
+    if not arrays and not args.partition and not args.table:
+        raise InputError("Name what to write: --partition, --table, --permuted or --network.")
     if not arrays:
         refuse_writing_options(args, "--permuted or --network")
     fit = Fit.load(args.fit)
     inputs = [args.fit, args.data, fit.provenance.get("path"), args.groups, args.row_groups]
-    check_outputs(inputs, args.partition, *arrays)
+    check_outputs(inputs, args.partition, *arrays, *table_files(args))
     for path in arrays:
         require_suffix(path, NETWORK_SUFFIXES)
     if args.partition:
@@ -54,6 +62,7 @@ def run(args: argparse.Namespace) -> None:
             raise
         print(f"Leaving out stability, titles and attributes. {error}", file=sys.stderr)
         network = None
+    deliver_tables(fit.replace(network=network), args)
     has_table = args.partition and suffix_of(args.partition) != ".clu"
     confidence = None
     # `confidence` refuses categorical data, which is no reason to refuse their clusters.

@@ -1,9 +1,10 @@
 import argparse
+import shlex
 import sys
 from typing import Any
 
 from blockfit.cli.commands import add_command
-from blockfit.cli.data_options import add_data_options
+from blockfit.cli.data_options import add_data_options, read_options
 from blockfit.cli.model_options import add_model_options, assignments
 from blockfit.cli.output import (
     add_fit_outputs,
@@ -20,7 +21,7 @@ from blockfit.errors import InputError
 _SOLVING_ONLY = (
     *("out", "report", "json", "target", "all_optima", "max_optima", "start", "start_columns"),
     *("cold_start", "solver", "solver_parameter", "solver_log", "checkpoint", "scheduler"),
-    *("certificate", "details", "table"),
+    *("certificate", "details", "table", "plot"),
 )
 
 
@@ -48,7 +49,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--solver-log", action="store_true", help="show the solver's log")
     add("--export-model", metavar="FILE", help="write the MIP as .lp or .mps, and do not solve it")
     add_relation_options(parser)
-    add_fit_outputs(parser)
+    add_fit_outputs(parser, "the array, sorted by cluster")
     add_data_options(parser)
 
 
@@ -62,7 +63,13 @@ def run(args: argparse.Namespace) -> None:
     inputs = [start, args.start_columns, args.fix_rows, args.fix_columns]
     inputs += [path for part in parts for path in (part.data, part.image)]
     check_outputs(
-        inputs, args.out, args.report, args.export_model, args.certificate, *table_files(args)
+        inputs,
+        args.out,
+        args.report,
+        args.plot,
+        args.export_model,
+        args.certificate,
+        *table_files(args),
     )
     if args.export_model:
         _refuse_solving_options(args)
@@ -99,7 +106,11 @@ def run(args: argparse.Namespace) -> None:
             scheduler=args.scheduler,
             progress=progress,
         )
-    deliver(result, args)
+    deliver(result, args, "plot_array")
+    if args.certificate:
+        check = shlex.join(["blockfit", "verify", args.certificate, args.data])
+        advice = f"{check}, with the same options for reading" if read_options(args) else check
+        print(f"Wrote {args.certificate}. To check the bound, run {advice}", file=sys.stderr)
 
 
 def _refuse_solving_options(args: argparse.Namespace) -> None:

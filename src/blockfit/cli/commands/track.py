@@ -59,7 +59,7 @@ def register(commands: argparse._SubParsersAction) -> None:
         parser, "the flows between blocs, and name the movers", ("units", "moves", "periods")
     )
     add("--report", dest="page", metavar="FILE.html", help="write a self-contained report")
-    add("--moves", metavar="FILE", help="short for --table moves=FILE")
+    add("--moves", action="append", default=[], metavar="FILE", help="short for --table moves=FILE")
     add_data_options(parser)
     parser.set_defaults(default_of=parser.get_default)
 
@@ -74,9 +74,9 @@ def _switch_cost(text: str) -> float | str:
 def run(args: argparse.Namespace) -> None:
     from blockfit.data.table_writers import RESULT_SUFFIXES, require_suffix
 
-    if args.moves:
-        require_suffix(args.moves, RESULT_SUFFIXES)
-        args.table = [*args.table, ("moves", args.moves)]
+    for path in args.moves:
+        require_suffix(path, RESULT_SUFFIXES)
+        args.table = [*args.table, ("moves", path)]
     _check_outputs(args, [])
     names = assignments(args.name, "--name")
     tracking = _loaded(args) if args.data[0].lower().endswith(".json") else _tracked(args)
