@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from proofreading import proofread
 from scipy.stats import binom, binomtest
 
 import blockfit
@@ -326,8 +327,9 @@ def test_run_times_are_given_for_every_method(folder):
 def test_a_method_has_one_colour_in_all_figures(folder):
     figures, colours = summarize(folder).figures(), set()
     for figure in figures.values():
+        proofread(figure)
         (legend,) = figure.legends
-        lines = zip(legend.texts, legend.legend_handles, strict=True)
+        lines = zip(legend.texts, legend.get_lines(), strict=False)
         colours |= {(text.get_text(), line.get_color()) for text, line in lines}
     assert "restarts" in figures
     assert len(colours) == len(dict(colours)) == len(set(dict(colours).values())) == 3

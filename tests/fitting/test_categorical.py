@@ -96,8 +96,8 @@ def test_analyses_that_read_weights_refuse_answers(votes):
 def test_figures_and_the_report_name_the_answers(votes):
     fit = blockfit.fit(votes, MODEL, seed=1)
     key = [text.get_text() for text in plots.plot_array(fit).legends[0].get_texts()]
-    assert {"abstain", "no, inconsistent", "missing"} <= set(key)
-    assert "abstain\n0.75" in [text.get_text() for text in plots.plot_image(fit).axes[0].texts]
+    assert {"Abstained", "No, against its block", "Missing"} <= set(key)
+    assert "Abstained\n0.75" in [text.get_text() for text in plots.plot_image(fit).axes[0].texts]
     assert "abstain 0.75" in plots.report_html(fit)
 
 

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from matplotlib.image import AxesImage
-from matplotlib.text import Text
+from proofreading import proofread
 from scipy import sparse
 
 import blockfit
@@ -34,14 +34,6 @@ def small_fit(kind):
     return blockfit.fit(cells, model, "search", seed=1, restarts=1).named({1: "$a^$"}, {1: "$b^$"})
 
 
-def drawn_texts(figure):
-    """Each text with its box, after a real drawing, which fails on bad mathematics."""
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    texts = [text for text in figure.findobj(Text) if text.get_visible() and text.get_text()]
-    return [(text, text.get_window_extent(canvas.get_renderer())) for text in texts]
-
-
 def dealt(cells, k):
     rows, columns = (np.arange(units) % count for units, count in zip(cells.shape, k, strict=True))
     return blockfit.score(cells, Blockmodel(), rows, columns)
@@ -50,9 +42,9 @@ def dealt(cells, k):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("figure", ["array", "image", "graph", "dendrograms"])
 def test_every_fit_is_drawn_with_its_text_as_given(kind, figure):
-    texts = drawn_texts(getattr(plots, f"plot_{figure}")(small_fit(kind)))
+    texts = proofread(getattr(plots, f"plot_{figure}")(small_fit(kind)))
     wanted = "$a^$" if figure == "image" else "$x^$"
-    assert any(wanted in text.get_text() for text, _ in texts)
+    assert any(wanted in text for text in texts)
 
 
 @pytest.mark.parametrize("kind", ["signed", "one-mode"])
@@ -64,7 +56,7 @@ def test_comparisons_and_clusters_are_drawn(kind):
         plots.plot_arrays(pair),
         plots.plot_graph(fit, units=False),
     ):
-        assert any("$a^$" in text.get_text() for text, _ in drawn_texts(figure))
+        assert any("$a^$" in text for text in proofread(figure))
 
 
 def test_the_array_shows_each_cell_in_its_colour():
@@ -94,20 +86,6 @@ def test_the_kinds_of_cell_differ_in_grey():
     colours = style.POSITIVE_BREAK, style.NEGATIVE_BREAK, style.POSITIVE_FILL, style.NEGATIVE_FILL
     greys = np.array([to_rgb(colour) for colour in (*colours, style.EMPTY)]) @ [0.3, 0.59, 0.11]
     assert np.diff(greys).min() > 0.1
-
-
-def test_labels_are_legible_at_un_size():
-    states, votes = [f"Republic of Jg {n}" for n in range(141)], [f"38/{n}Q" for n in range(276)]
-    cells = pd.DataFrame(np.random.default_rng(0).choice([-1, 1], (141, 276)), states, votes)
-    figure = plots.plot_array(dealt(cells, (7, 7)))
-    texts = drawn_texts(figure)
-    assert all(figure.bbox.contains(*corner) for _, box in texts for corner in box.corners())
-    for labels, axis in ((states, 1), (votes, 0)):
-        own = [text for text, _ in texts if text.get_text().rstrip("*") in labels]
-        places = np.sort([t.get_transform().transform(t.get_position())[axis] for t in own])
-        size = own[0].get_fontsize()
-        assert len(own) == len(labels) and round(size, 6) >= 6
-        assert np.diff(places).min() * 72 / figure.dpi > size
 
 
 def test_bins_hold_the_means_of_their_cells():

@@ -151,7 +151,7 @@ def un_votes(shared):
 def test_poland_and_hungary_leave_the_soviet_bloc_for_the_west(un_votes):
     tracking = track(un_votes, MODEL, every="5y", seed=1, effort=0.02)
     before, after = tracking.rows["1985-1989"], tracking.rows["1990-1994"]
-    drawn = " ".join(text.get_text() for text in plots.plot_tracking(tracking).axes[0].texts)
+    drawn = " ".join(text.get_text() for text in plots.plot_tracking(tracking).texts)
     for state in ("Poland", "Hungary"):
         assert before[state] == before["Russia"] != before["France"]
         assert after[state] == after["France"] != after["Russia"]

@@ -160,7 +160,8 @@ def test_the_figure_puts_each_placed_voter_in_its_bloc(senate, dimensions):
     votes.iloc[0] = np.nan
     found, party = nominate(votes, dimensions), senate.row_attributes["party"][votes.index]
     (axes,) = plots.plot_ideal_points(found, party).axes
-    drawn = {marks.get_label()[0]: marks.get_offsets()[:, 0].tolist() for marks in axes.collections}
+    points = axes.get_legend_handles_labels()[0]
+    drawn = {marks.get_label()[0]: marks.get_offsets()[:, 0].tolist() for marks in points}
     assert drawn == found.rows["dimension 1"].dropna().groupby(party).agg(list).to_dict()
 
 

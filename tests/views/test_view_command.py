@@ -138,8 +138,8 @@ def test_the_network_figure_shows_each_tie_and_cluster():
     ties = pd.DataFrame([[0, 2, -1], [2, 0, 0], [-1, 0, 0]], list("abc"), list("abc"))
     figure = plots.plot_signed_network(ties, {"a": "East", "b": "East"})
     legend = [text.get_text() for text in figure.legends[0].get_texts()]
-    assert legend == ["East (2)", "none (1)", "negative", "positive"]
-    assert figure.axes[0].get_title("left") == "Network: 3 units, 2 ties"
+    assert legend == ["East (2)", "None (1)", "Positive", "Negative"]
+    assert figure.texts[0].get_text() == "Network: 3 units, 2 ties"
 
 
 def test_labels_of_the_map_never_touch():

@@ -6,7 +6,7 @@ from .curves import plot_permutation_test as plot_permutation_test
 from .curves import plot_sweep as plot_sweep
 from .dendrograms import plot_dendrograms as plot_dendrograms
 from .flows import plot_flows as plot_flows
-from .images import plot_image as plot_image
+from .image_figure import plot_image as plot_image
 from .networks import plot_graph as plot_graph
 from .report import report_html as report_html
 from .report import write_report as write_report

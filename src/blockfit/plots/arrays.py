@@ -1,207 +1,269 @@
-"""The permuted array. A figure grows with the data, so that every label can be read."""
+"""The permuted array, on a page of a given size, with as many labels as can be read there."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
-from matplotlib.patches import Patch
-from matplotlib.transforms import Bbox, IdentityTransform
 
 from blockfit.analysis.comparison.comparing import Comparison
 from blockfit.analysis.diagnostics.cell_costs import CellCosts
 from blockfit.analysis.fits import with_data
-from blockfit.core.blockmodel import k_text
+from blockfit.core.checks import number
 from blockfit.core.fit import Fit
 from blockfit.core.joint_fit import JointFit
+from blockfit.data.attributes import attributes_of
 from blockfit.errors import InputError
 from blockfit.fitting.joint import with_networks
 from blockfit.plots import style
-from blockfit.plots.raster import answer_raster, raster, unit_labels
+from blockfit.plots.answers import Picture, categorical_picture, vote_picture
+from blockfit.plots.cell_image import CellImage
+from blockfit.plots.keys import Key, swatch
+from blockfit.plots.lettering import LINE, Line, fitted, name_lines, widest, width_of
+from blockfit.plots.margins import cluster_titles, draw_members, with_size
+from blockfit.plots.raster import AGAINST, UNSETTLED, raster, unit_labels
+from blockfit.plots.sheet import GAP, MARGIN, Sheet, every, title_height
+from blockfit.plots.style import KEY_SIZE, LEAST_PITCH
 
 LABEL_CHOICES = ("both", "rows", "columns", "none")
-MOST_LABELS, MOST_BINS = 300, 700
+MOST_BINS = 700
 MOST_SPARSE_BINS = 250  # coarser, so that a bin with one tie can be seen
-# In inches. A labelled unit gets at least the height of six-point type.
-LEAST_PITCH, MOST_PITCH = 6.6 / 72, 0.24
-USUAL_SIDE, UNLABELLED_SIDES = 6.5, (4.5, 7.0)
-PANELS_A_ROW = 3
-MARGIN, GAP, LINE = 0.15, 0.05, 0.22
+SIDES = (8, 200)  # the least and most centimetres that a page may measure
+# In inches.
+MOST_PITCH, USUAL_HEIGHT, AXIS_TITLE, LEAST_PANEL, GUTTER = 0.24, 5.5, 0.16, 3.1, 0.08
 
 
 def plot_array(
-    fit: Fit | JointFit, data: Any = None, *, labels: str = "both", title: str | None = None
+    fit: Fit | JointFit,
+    data: Any = None,
+    *,
+    labels: str = "both",
+    title: str | None = None,
+    size: tuple[float, float] | None = None,
 ) -> Figure:
-    """The array in order of cluster, with the cells that break the pattern darker.
+    """The array in order of cluster, with the most typical members of each cluster first.
 
-    labels: "both", "rows", "columns" or "none". A mode of more than 300 units has none.
-    A fit of several relations gives an array for each.
+    Cells that go against their block are darker. A fit of several relations has an array for each.
+
+    Parameters
+    ----------
+    fit : Fit or JointFit
+    data : optional
+        The fit's data, if they have moved since it was saved.
+    labels : {"both", "rows", "columns", "none"}
+        Whose names to show. Where a label each would not fit, clusters list their first members.
+    title : str, optional
+        In place of the usual one; "" for none.
+    size : (float, float), optional
+        The most width and height, in centimetres. The default is a journal's page, 16.5 by 21.8.
     """
     if isinstance(fit, JointFit):
-        relations = with_networks(fit, data).relations.items()
         heading = f"{title}: " if title else ""
-        return _figure(
-            [
-                _Panel(each, labels, f"{heading}{style.shortened(name)}, cost {each.criterion:.8g}")
-                for name, each in relations
-            ]
-        )
-    return _figure([_Panel(with_data(fit, data), labels, title)])
+        shown = [
+            (each, f"{heading}{style.shortened(name)}, cost {each.criterion:.8g}")
+            for name, each in with_networks(fit, data).relations.items()
+        ]
+        return _figure(shown, labels, size)
+    fit = with_data(fit, data)
+    return _figure([(fit, headline(fit) if title is None else title)], labels, size)
 
 
 def plot_arrays(comparison: Comparison, *, labels: str = "rows") -> Figure:
     """The arrays of two fits side by side."""
     if not all(isinstance(side, Fit) for side in comparison.sides):
         raise InputError("Arrays need two fits, not bare partitions; `score` makes a fit of one.")
-    panels = [
-        _Panel(with_data(fit), labels, f"{title}: {headline(fit)}")
-        for fit, title in zip(comparison.sides, comparison.titles, strict=True)
-    ]
-    return _figure(panels)
+    sides = zip(comparison.sides, comparison.titles, strict=True)
+    shown = [(with_data(fit), f"{style.shortened(name)}: {headline(fit)}") for fit, name in sides]
+    return _figure(shown, labels, None)
 
 
 def headline(fit: Fit) -> str:
-    proof = ", proved optimal" * (fit.status == "optimal")
-    return f"k = {k_text(fit.k)}, criterion {fit.criterion:.8g}{proof}"
+    """Such as "9 justices in 3 blocs and 43 cases in 5 groups"."""
+    counts = [
+        f"{fit.nouns.units[mode].counted(len(fit.labels[mode]))} in "
+        + fit.nouns.cluster(mode).counted(len(fit.cluster_names(mode)))
+        for mode in range(len(fit.mode_nouns))
+    ]
+    return " and ".join(counts) + ", proved optimal" * (fit.status == "optimal")
 
 
-def _figure(panels: list["_Panel"]) -> Figure:
-    rows = [panels[at : at + PANELS_A_ROW] for at in range(0, len(panels), PANELS_A_ROW)]
-    width = max(sum(each.width for each in row) for row in rows)
+def _figure(shown: list[tuple[Fit, str]], labels: str, size: tuple[float, float] | None) -> Figure:
+    if labels not in LABEL_CHOICES:
+        raise InputError(f"labels must be one of {', '.join(LABEL_CHOICES)}, not {labels!r}.")
+    width, height = (style.WIDTH, style.HEIGHT) if size is None else _inches(size)
+    across = min(len(shown), max(int(width / LEAST_PANEL), 1))
+    step = width / across
+    room = step - GUTTER * (across > 1), max(height / -(-len(shown) // across), LEAST_PANEL)
+    panels = [_Panel(fit, labels, title, room) for fit, title in shown]
+    rows = [panels[at : at + across] for at in range(0, len(panels), across)]
     heights = [max(each.height for each in row) for row in rows]
-    figure = style.new_figure(width, sum(heights), layout=None)
+    sheet = Sheet(width if across > 1 else max(each.width for each in panels), sum(heights))
     for at, row in enumerate(rows):
         for place, panel in enumerate(row):
-            panel.draw(figure, sum(each.width for each in row[:place]), sum(heights[:at]))
-    return figure
+            panel.draw(sheet, place * step, sum(heights[:at]))
+    return sheet.figure
 
 
-class _Cells(AxesImage):
-    """An image of one pixel a cell. matplotlib would enlarge it in floats, which takes seconds."""
+def _inches(size: Any) -> list[float]:
+    if np.shape(size) != (2,):
+        raise InputError(f"size must be a width and a height in centimetres, not {size!r}.")
+    sides = [number(side, "size", 0) for side in size]
+    if not all(SIDES[0] <= side <= SIDES[1] for side in sides):
+        raise InputError("The width and the height must lie between {} and {} cm.".format(*SIDES))
+    return [side / 2.54 for side in sides]
 
-    def make_image(self, renderer: Any, magnification: float = 1.0, unsampled: bool = False) -> Any:
-        assert self.axes is not None
-        box = Bbox.intersection(self.get_window_extent(), self.axes.bbox)
-        if unsampled or box is None:
-            return super().make_image(renderer, magnification, unsampled)
-        colours = self.to_rgba(np.asarray(self.get_array()), bytes=True)
-        pixels, corners = colours.view(np.uint32)[..., 0], np.rint(box.get_points() * magnification)
-        spans = self.axes.transData.inverted().transform(corners / magnification)
-        for axis, (first, last), (start, end) in zip((1, 0), corners.T, spans.T, strict=True):
-            middles = np.linspace(start, end, 2 * int(last - first) + 1)[1::2]
-            pixels = pixels.take(middles.astype(np.intp), axis, mode="clip")
-        image = pixels.view(np.uint8).reshape(*pixels.shape, 4)
-        return image, *corners[0] / magnification, IdentityTransform()
+
+def picture_of(fit: Fit) -> Picture:
+    network = fit.network
+    assert network is not None
+    is_sparse = np.count_nonzero(network.stored) < 0.05 * np.prod(network.shape, dtype=float)
+    rows, columns = (
+        MOST_SPARSE_BINS if is_sparse and units > MOST_BINS else MOST_BINS
+        for units in network.shape
+    )
+    if fit.approach == "categorical":
+        return categorical_picture(fit, (rows, columns))
+    if votes := vote_picture(charges := CellCosts(fit), (rows, columns)):
+        return votes
+    plain = raster(charges, (rows, columns))
+    ties = abs(plain.means) if fit.approach == "binary" else plain.means
+    signs = np.where(ties > 0, 1, -1) * (plain.broken > 0) if plain.marked else None
+    return Picture(plain.axes, plain.colours, plain.key, [], signs)
 
 
 class _Panel:
-    """One array with its labels and key. Sizes are in inches, and pairs are (rows, columns)."""
+    """One array with its labels and key. Sizes are in inches, and pairs are (rows, columns).
 
-    def __init__(self, fit: Fit, labels: str, title: str | None) -> None:
-        if labels not in LABEL_CHOICES:
-            raise InputError(f"labels must be one of {', '.join(LABEL_CHOICES)}, not {labels!r}.")
-        self.fit, self.title = fit, headline(fit) if title is None else title
-        network = fit.network
-        assert network is not None
-        is_sparse = np.count_nonzero(network.stored) < 0.05 * np.prod(network.shape, dtype=float)
-        rows, columns = (
-            MOST_SPARSE_BINS if is_sparse and units > MOST_BINS else MOST_BINS
-            for units in network.shape
-        )
-        if fit.approach == "categorical":
-            self.raster = answer_raster(fit, (rows, columns))
-        else:
-            self.raster = raster(CellCosts(fit), (rows, columns))
-        axes = self.raster.axes
+    A mode's units have a label each (`labels`), or are listed by cluster, or are not `named`.
+    """
+
+    def __init__(self, fit: Fit, labels: str, title: str, room: tuple[float, float]) -> None:
+        self.fit, self.title, self.picture = fit, title, picture_of(fit)
+        self.named = [labels in ("both", name) for name in ("rows", "columns")]
+        self.sizes = [np.bincount(cluster).tolist() for cluster in fit.partition]
+        self.longest = min(0.27 * room[0], 1.9)  # of a label, and of the margin
+        # The most labels that leave the array its room.
+        for each in ((True, True), (True, False), (False, True), (False, False)):
+            if self._lay_out(each, *room):
+                break
+
+    def _lay_out(self, each: tuple[bool, bool], width: float, height: float) -> bool:
+        """Whether the page holds a label for each unit of these modes."""
+        fit, axes = self.fit, self.picture.axes
+        modes = zip(each, self.named, axes, (height, width), strict=True)
+        if any(own and (not named or x.binned or x.bins * LEAST_PITCH > side)
+               for own, named, x, side in modes):  # fmt: skip
+            return False
+        if fit.one_mode and all(self.named) and each == (False, True):
+            return False
+        self.names = [
+            [fitted(name, 0.6 * self.longest, KEY_SIZE, True) for name in fit.cluster_names(mode)]
+            for mode in (0, 1)
+        ]
+        texts = [unit_labels(fit, m, axes[m].order) if each[m] else [] for m in (0, 1)]
+        self.label_size = KEY_SIZE if max(map(len, texts)) <= 5 * width else style.LEAST_SIZE
         self.labels = [
-            unit_labels(fit, mode, axis.order)
-            if labels in ("both", name) and len(axis.order) <= MOST_LABELS
-            else []
-            for mode, (name, axis) in enumerate(zip(("rows", "columns"), axes, strict=True))
+            [fitted(text, longest, self.label_size) for text in own]
+            for own, longest in zip(texts, (self.longest, 0.7 * self.longest), strict=True)
         ]
-        pitch = np.clip(USUAL_SIDE / max(1, *map(len, self.labels)), LEAST_PITCH, MOST_PITCH)
-        self.sides = [
-            axis.bins * pitch if shown else min(axis.bins * MOST_PITCH, side)
-            for axis, shown, side in zip(axes, self.labels, UNLABELLED_SIDES, strict=True)
-        ]
-        if fit.one_mode:
-            self.sides = [max(self.sides) if any(self.labels) else self.sides[0]] * 2
-        self.label_size = min(pitch * 72 / 1.1, style.FONT_SIZE)
-        # Headings grow with a large figure, which will be seen from farther off.
-        self.zoom = float(np.clip(max(self.sides) / 12, 1, 1.8))
-        self.size = style.FONT_SIZE * self.zoom
-        self.names = [[style.shortened(n, 24) for n in fit.cluster_names(m)] for m in (0, 1)]
-        room = np.diff(axes[1].edges) * self.sides[1] / axes[1].bins
-        self.upright = any(
-            style.text_width([name], self.size) > max(space, 0.25 * self.zoom)
-            for name, space in zip(self.names[1], room, strict=True)
-        )
-        self._lay_out()
+        before, below = (widest(own, self.label_size) + GAP for own in self.labels)
+        if not each[0]:
+            captions = (f"{title} ({max(self.sizes[0]):,})" for title in cluster_titles(fit, 0))
+            bare = widest(captions, bold=True) + 0.2
+            before = self.longest * 1.1 if self.named[0] else min(bare, self.longest)
+        self.left = MARGIN + AXIS_TITLE + before
+        right = MARGIN + (widest(self.names[0], KEY_SIZE, True) + GAP) * each[0]
+        wide = min(width - self.left - right, axes[1].bins * MOST_PITCH)
+        self.width = min(width, max(self.left + wide + right, 4.5))
+        signs, has_room = self.picture.signs, min(wide / axes[1].bins, 0.6 * height / axes[0].bins)
+        self.signed = signs is not None and bool(signs.any()) and has_room >= LEAST_PITCH
+        self.signed &= not any(axis.binned for axis in axes)
+        self.key = self._key(each)
+        is_listed = self.named[1] and not each[1] and not fit.one_mode
+        self.list = self._column_list(int(0.17 * height / LINE)) if is_listed else []
+        self.upright = widest(self.names[1], KEY_SIZE, True) + GAP > wide / len(self.names[1])
+        self.upright &= bool(fit.names[1])
+        if self.upright and self.list:  # which has the names in full
+            self.upright, self.names[1] = False, [str(at + 1) for at in range(len(self.list))]
+        self.above = (widest(self.names[1], KEY_SIZE, True) if self.upright else 0.1) + 2 * GAP
+        self.top = title_height(self.title, self.width) + AXIS_TITLE + self.above
+        foot = below + GAP + (LINE * len(self.list) + GAP) * bool(self.list)
+        most = max(height - self.top - foot - self.key.height - MARGIN, 0.5)
+        wanted = max(USUAL_HEIGHT * width / style.WIDTH, axes[0].bins * LEAST_PITCH * 1.1 * each[0])
+        wanted = most if self.named[0] and not each[0] and axes[0].bins < 250 else wanted
+        tall = min(most, wanted, axes[0].bins * MOST_PITCH)
+        self.sides = [min(most, wide)] * 2 if fit.one_mode else [tall, wide]
+        self.key_top = self.top + self.sides[0] + foot
+        self.height = self.key_top + self.key.height + MARGIN
+        least = LEAST_PITCH * self.label_size / style.LEAST_SIZE
+        return all(len(self.labels[mode]) * least <= self.sides[mode] for mode in (0, 1))
 
-    def _lay_out(self) -> None:
-        line = LINE * self.zoom
-        self.key = list(self.raster.key)
-        if any(shown and self.fit.unsettled[m].any() for m, shown in enumerate(self.labels)):
-            self.key.append(("none", "* fits another cluster just as well"))
-        if any(axis.binned for axis in self.raster.axes):
-            spans = (str(np.diff(axis.starts).max()) for axis in self.raster.axes)
-            self.key.append(("none", f"a pixel blends up to {' by '.join(spans)} cells"))
-        before, below = (style.text_width(shown, self.label_size) for shown in self.labels)
-        self.left = MARGIN + before + GAP
-        right = style.text_width(self.names[0], self.size) + 2 * GAP + MARGIN
-        title = style.text_width([self.title], self.size + 2) + MARGIN
-        self.width = self.left + max(self.sides[1] + right, title, 3.6)
-        entries = [
-            style.text_width([text], self.size - 1) + 0.42 * self.zoom for _, text in self.key
-        ]
-        self.key_columns = next(
-            (
-                count
-                for count in range(len(entries), 1, -1)
-                if sum(max(part) for part in np.array_split(entries, count))
-                <= self.width - self.left
-            ),
-            1,
-        )
-        above = style.text_width(self.names[1], self.size) if self.upright else 0.6 * line
-        self.top = MARGIN + 1.3 * line * bool(self.title) + above + 2 * GAP
-        self.key_top = self.top + self.sides[0] + below + 3 * GAP * self.zoom**2
-        self.height = self.key_top + -(-len(entries) // self.key_columns) * 0.8 * line + MARGIN
+    def _key(self, each: tuple[bool, bool]) -> Key:
+        fit, axes, nouns = self.fit, self.picture.axes, self.fit.nouns
+        notes = list(self.picture.notes)
+        if any(axis.binned for axis in axes):
+            rows, columns = (nouns.units[m].counted(np.diff(axes[m].starts).max()) for m in (0, 1))
+            notes.append(f"Each spot blends the colours of up to {rows} by {columns}.")
+        if self.signed:
+            notes.append(f"Each + or \N{MINUS SIGN} is a {nouns.cell.one} that goes {AGAINST}.")
+        starred = [m for m in (0, 1) if self.named[m] and fit.unsettled[m].any()]
+        if starred := [mode for mode in starred if each[mode] or not mode]:
+            kinds = dict.fromkeys(nouns.cluster(mode).one for mode in starred)
+            notes.append(UNSETTLED.format(" or ".join(kinds)))
+        entries = [swatch(colour, style.capital(meaning)) for colour, meaning in self.picture.key]
+        return Key(entries, self.width - 2 * MARGIN, notes)
 
-    def draw(self, figure: Figure, offset: float, down: float) -> None:
-        width, height = figure.get_size_inches()
-        left, (tall, wide) = (offset + self.left) / width, self.sides
-        axes = figure.add_axes(
-            (left, 1 - (down + self.top + tall) / height, wide / width, tall / height)
-        )
-        self._draw_cells(axes)
-        self._draw_labels(axes)
-        figure.text(left, 1 - (down + MARGIN) / height, self.title, va="top", size=self.size + 2)
-        handles = [
-            Patch(fc=colour, ec="none" if colour == "none" else style.MUTED, lw=0.4, label=meaning)
-            for colour, meaning in self.key
-        ]
-        figure.legend(
-            handles=handles,
-            loc="upper left",
-            bbox_to_anchor=(left, 1 - (down + self.key_top) / height),
-            ncols=self.key_columns,
-            fontsize=self.size - 1,
-            frameon=False,
-            borderpad=0,
-            borderaxespad=0,
-            handlelength=1,
-            handleheight=1,
-            handletextpad=0.5,
-            columnspacing=1.5,
-        )
+    def _members(self, mode: int) -> list[np.ndarray]:
+        return np.split(self.picture.axes[mode].order, np.cumsum(self.sizes[mode])[:-1])
+
+    def _column_list(self, most: int) -> list[Line]:
+        """A line for each cluster, with the title of its most typical column or else labels."""
+        fit, width = self.fit, self.width - 2 * MARGIN
+        if len(self.sizes[1]) > most:
+            return []
+        known, lines = attributes_of(fit.network, fit.labels[1], 1), []
+        kind = style.capital(fit.nouns.cluster(1).one)
+        for at, members in enumerate(self._members(1)):
+            name, given = f"{kind} {at + 1}", fit.cluster_names(1)[at]
+            name += f", {given}" * (given != str(at + 1))
+            head = with_size(name, len(members), 0.7 * width, style.LEAST_SIZE, bold=True)
+            first = known["title"].iloc[members[0]] if "title" in known else None
+            if isinstance(first, str) and first.strip():
+                text = f"such as {fit.labels[1][members[0]]}, {first}"
+                room = width - width_of(f"{head} ", bold=True)
+                lines.append(Line(head, fitted(text, room, keep_end=False)))
+            else:
+                lines += name_lines(head, fit.labels[1][members].astype(str).tolist(), width, 1)
+        return lines
+
+    def draw(self, sheet: Sheet, offset: float, down: float) -> None:
+        left, top, (tall, wide) = offset + self.left, down + self.top, self.sides
+        self._draw_cells(sheet.axes(left, top, wide, tall))
+        sheet.title(self.title, self.width, offset, down)
+        rows, columns = self._axis_titles()
+        sheet.text(offset + MARGIN, top + tall / 2, rows, KEY_SIZE, rotation=90, va="center")
+        middle = max(left + wide / 2, offset + MARGIN + width_of(columns, KEY_SIZE) / 2)
+        sheet.text(middle, top - self.above - AXIS_TITLE / 2, columns, KEY_SIZE, ha="center")
+        self._draw_rows(sheet, offset + MARGIN + AXIS_TITLE, left, top)
+        self._draw_columns(sheet, left, top)
+        sheet.lines(offset + MARGIN, down + self.key_top - GAP - LINE * len(self.list), self.list)
+        sheet.key(self.key, down + self.key_top, offset + MARGIN)
+
+    def _axis_titles(self) -> list[str]:
+        """Each as full as its side has room for."""
+        nouns, titles = self.fit.nouns, []
+        for mode, side in enumerate(self.sides):
+            units, cluster = style.capital(nouns.units[mode].many), nouns.cluster(mode).one
+            forms = (f"{units} by {cluster}, the most typical first", f"{units} by {cluster}")
+            fitting = (form for form in forms if width_of(form, KEY_SIZE) <= side)
+            titles.append(next(fitting, fitted(units, max(side, 0.6), KEY_SIZE)))
+        return titles
 
     def _draw_cells(self, axes: Axes) -> None:
-        picture = self.raster
+        picture = self.picture
         rows, columns = picture.axes
         extent = (0, columns.bins, rows.bins, 0)
-        cells = _Cells(axes, extent=extent, origin="upper", interpolation="none")
+        cells = CellImage(axes, extent=extent, origin="upper", interpolation="none")
         cells.set_data(picture.colours)
         axes.add_image(cells)
         axes.set(xticks=[], yticks=[])
@@ -211,44 +273,48 @@ class _Panel:
             axes.vlines(across, 0, rows.bins, **look)
 
         cell = min(self.sides[0] / rows.bins, self.sides[1] / columns.bins) * 72
-        if cell >= 6:  # points: room for a grid to follow, and for a sign
+        if cell >= 6:  # points: room for a grid to follow
             rule(np.arange(rows.bins), np.arange(columns.bins), colors="white", lw=cell / 28)
-            if picture.marked and not (rows.binned or columns.binned):
-                ties = abs(picture.means) if self.fit.approach == "binary" else picture.means
-                for marker, chosen in (("+", ties > 0), ("_", ties <= 0)):
-                    down, across = (chosen & (picture.broken > 0)).nonzero()
-                    look: dict[str, Any] = {"marker": marker, "c": "white", "lw": cell / 14}
-                    axes.scatter(across + 0.5, down + 0.5, (cell * 0.45) ** 2, **look)
-        thickness = self.zoom * (1 if max(len(rows.edges), len(columns.edges)) < 30 else 0.3)
+        for marker, sign in (("+", 1), ("_", -1)) * self.signed:
+            down, across = np.nonzero(np.asarray(picture.signs) == sign)
+            look: dict[str, Any] = {"marker": marker, "c": "white", "lw": cell / 14}
+            axes.scatter(across + 0.5, down + 0.5, (cell * 0.45) ** 2, **look)
+        thickness = 0.8 if max(len(rows.edges), len(columns.edges)) < 30 else 0.3
         rule(rows.edges[1:-1], columns.edges[1:-1], colors=style.INK, lw=thickness)
         axes.spines[:].set_linewidth(thickness)
         axes.set(xlim=extent[:2], ylim=extent[2:])
 
-    def _draw_labels(self, axes: Axes) -> None:
-        rows, columns = self.raster.axes
-        down, across = GAP * rows.bins / self.sides[0], GAP * columns.bins / self.sides[1]
-        small: dict[str, Any] = {"size": self.label_size, "color": style.INK}
+    def _draw_rows(self, sheet: Sheet, margin: float, left: float, top: float) -> None:
+        axis, (tall, wide) = self.picture.axes[0], self.sides
+        edges = top + axis.edges * tall / axis.bins
+        if not self.labels[0]:
+            members = [unit_labels(self.fit, 0, own) * self.named[0] for own in self._members(0)]
+            titles = cluster_titles(self.fit, 0)
+            draw_members(sheet, (margin, left), edges, titles, self.sizes[0], members)
+            return
         for at, label in enumerate(self.labels[0]):
-            axes.text(-across, at + 0.5, label, ha="right", va="center_baseline", **small)
-        for at, label in enumerate(self.labels[1]):
-            axes.text(
-                at + 0.5, rows.bins + down, label, ha="center", va="top", rotation=90, **small
-            )
-        large: dict[str, Any] = {"size": self.size, "color": style.INK}
-        for middle, name in self._placed_names(0):
-            axes.text(columns.bins + 1.5 * across, middle, name, va="center_baseline", **large)
-        for middle, name in self._placed_names(1):
-            axes.text(
-                middle, -down, name, ha="center", va="bottom", rotation=90 * self.upright, **large
-            )
+            y = top + (at + 0.5) * tall / axis.bins
+            sheet.text(left - GAP, y, label, self.label_size, ha="right")
+        for _, y, name in _placed(self.names[0], edges, 0.11):
+            sheet.text(left + wide + GAP, y, name, KEY_SIZE, weight="bold")
 
-    def _placed_names(self, mode: int) -> list[tuple[float, str]]:
-        """Each at its cluster's middle, nudged apart; every so many if they cannot all fit."""
-        axis, names = self.raster.axes[mode], self.names[mode]
-        inches = self.size * 1.1 / 72
-        if mode and not self.upright and not self.fit.names[1]:
-            inches = max(inches, style.text_width(names, self.size) + 0.03)
-        space = inches * axis.bins / self.sides[mode]
-        step = int(np.ceil(len(names) * space / axis.bins))
-        middles = ((axis.edges[:-1] + axis.edges[1:]) / 2)[::step]
-        return list(zip(style.spread(middles, space), names[::step], strict=True))
+    def _draw_columns(self, sheet: Sheet, left: float, top: float) -> None:
+        axis, (tall, wide) = self.picture.axes[1], self.sides
+        look: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor"}
+        for at, label in enumerate(self.labels[1]):
+            x = left + (at + 0.5) * wide / axis.bins
+            sheet.text(x, top + tall + GAP, label, self.label_size, ha="right", **look)
+        space = 0.11 if self.upright else widest(self.names[1], KEY_SIZE, True) + 0.03
+        look = look if self.upright else {"ha": "center", "va": "baseline"}
+        placed = _placed(self.names[1], left + axis.edges * wide / axis.bins, space)
+        for _, x, name in placed:
+            sheet.text(x, top - 1.8 * GAP, name, KEY_SIZE, weight="bold", **look)
+        sheet.rules([[(middle, top), (x, top - 1.2 * GAP)] for middle, x, _ in placed])
+
+
+def _placed(names: list[str], edges: np.ndarray, space: float) -> list[tuple[float, float, str]]:
+    """(a cluster's middle, its name's place, the name); every so many if they cannot all fit."""
+    step = every(len(names), edges[-1] - edges[0], space)
+    middles = ((edges[:-1] + edges[1:]) / 2)[::step]
+    places = style.spread(middles, space, (edges[0], edges[-1]))
+    return list(zip(middles, places, names[::step], strict=True))

@@ -3,37 +3,50 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from scipy.cluster.hierarchy import leaves_list
 
 from blockfit.analysis.fits import problem_of, with_data
 from blockfit.analysis.indirect import ward_trees
 from blockfit.core.fit import Fit
 from blockfit.plots import style
-from blockfit.plots.arrays import LEAST_PITCH, MOST_LABELS
-from blockfit.plots.raster import unit_labels
+from blockfit.plots.keys import key_below, labelled_note, sample, title_above
+from blockfit.plots.lettering import fitted
+from blockfit.plots.margins import cluster_titles
+from blockfit.plots.raster import UNSETTLED, unit_labels
+from blockfit.plots.sheet import every
+
+_MIXED = "#999999"
+_MOST_KEYED = 16  # clusters that have a colour and a marker of their own
+_AROUND = 2.0  # inches of height for all but the tree
 
 
 def plot_dendrograms(fit: Fit, data: Any = None, *, title: str | None = None) -> Figure:
     """One tree a mode, with the cut that gives k clusters and each unit's cluster in the fit.
 
     For a direct fit this shows where the two methods part: a branch is grey if it mixes clusters.
+
+    Parameters
+    ----------
+    fit : Fit
+    data : optional
+        The fit's data, if they have moved since it was saved.
+    title : str, optional
     """
     trees = ward_trees(problem_of(fit := with_data(fit, data)))
-    leaves = max((len(tree) + 1 for tree in trees if len(tree) < MOST_LABELS), default=50)
-    pitch = float(np.clip(6 / leaves, LEAST_PITCH, 0.2))
-    figure = style.new_figure(4.6 * len(trees), max(leaves * pitch, 1.5) + 1.1)
-    for mode, axes in enumerate(figure.subplots(1, len(trees), squeeze=False)[0]):
-        _draw_tree(axes, trees[mode], fit, mode, min(pitch * 72 / 1.1, style.FONT_SIZE))
-    if title:
-        figure.suptitle(title, size=style.FONT_SIZE + 2)
+    keys = 0.14 * max(min(max(np.ravel(fit.k)), _MOST_KEYED) // 3 - 2, 0)
+    tall = float(np.clip(0.12 * (max(map(len, trees)) + 2), 1.5, style.HEIGHT - _AROUND - keys))
+    figure = style.new_figure(height=tall + _AROUND + keys - 0.2 * (not title))
+    title_above(figure, title or "")
+    for mode, part in enumerate(figure.subfigures(1, len(trees), squeeze=False)[0]):
+        _draw_tree(part, trees[mode], fit, mode, tall)
     return figure
 
 
-def _draw_tree(axes: Axes, tree: np.ndarray, fit: Fit, mode: int, size: float) -> None:
-    units, names = len(tree) + 1, fit.cluster_names(mode)
+def _draw_tree(part: SubFigure, tree: np.ndarray, fit: Fit, mode: int, tall: float) -> None:
+    axes, units, names = part.add_subplot(), len(tree) + 1, cluster_titles(fit, mode)
+    is_keyed = len(names) <= _MOST_KEYED
     order = leaves_list(tree) if len(tree) else np.zeros(1, int)
     # For leaves and then merges: the place down the page, the height, and the cluster if just one.
     place = np.r_[np.argsort(order), np.zeros(len(tree))]
@@ -46,18 +59,33 @@ def _draw_tree(axes: Axes, tree: np.ndarray, fit: Fit, mode: int, size: float) -
         for child in (a, b):
             corner = (height[node], place[child])
             lines.append([(height[child], place[child]), corner, (height[node], place[node])])
-            colours.append(style.cluster_colour(cluster[child]) if cluster[child] >= 0 else "#999")
-    axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.9))
-    heading = f"{fit.mode_nouns[mode].title()}s (cluster)"
-    style.tidy(axes, heading, "Ward's distance; the dashed line cuts at k")
+            own = style.cluster_colour(cluster[child]) if is_keyed else style.INK
+            colours.append(own if cluster[child] >= 0 else _MIXED)
+    axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.7))
+    noun, kind = fit.nouns.units[mode].many, fit.nouns.cluster(mode)
+    style.tidy(axes, style.capital(noun), "Ward's distance")
+    step, far = every(units + 1, tall), height.max() or 1
+    entries = [] if is_keyed else [sample(f"One {kind.one}", color=style.INK, lw=0.9)]
+    for at, name in enumerate(names * is_keyed):
+        look: dict[str, Any] = {"color": style.cluster_colour(at), "mew": 0}
+        look["marker"] = style.cluster_marker(at)
+        leaves = place[:units][cluster[:units] == at]
+        axes.plot(np.full(len(leaves), -0.025 * far), leaves, ls="none", ms=4 / step**0.5, **look)
+        entries.append(sample(style.shortened(name, 20), ls="-", lw=0.9, ms=4, **look))
+    if _MIXED in colours:
+        entries.append(sample(f"Several {kind.many}", color=_MIXED, lw=0.9))
     if 1 < len(names) < units:
         cut = (tree[-len(names), 2] + tree[1 - len(names), 2]) / 2
-        axes.axvline(cut, color=style.INK, ls="--", lw=0.8)
-    labels = []
-    if units <= MOST_LABELS:
-        pairs = zip(unit_labels(fit, mode, order), cluster[order], strict=True)
-        labels = [f"{label} ({style.shortened(names[number], 16)})" for label, number in pairs]
-    axes.set_yticks(range(len(labels)), labels, size=size)
-    axes.tick_params(axis="y", length=0)
+        meaning = f"Cut into {len(names)}"
+        entries.append(axes.axvline(cut, color=style.INK, ls="--", lw=0.8, label=meaning))
+    shown = order[::step]
+    labels = unit_labels(fit, mode, shown)
+    if not is_keyed:
+        labels = [f"{label} ({at + 1})" for label, at in zip(labels, cluster[shown], strict=True)]
+    axes.set_yticks(range(0, units, step), [fitted(label, 1.25) for label in labels])
+    axes.tick_params(axis="y", length=2 * (step > 1), labelsize=style.LEAST_SIZE)
     axes.spines["left"].set_visible(False)
-    axes.set(xlim=np.multiply((-0.01, 1.03), height.max() or 1), ylim=(units, -1))
+    axes.set(xlim=(-0.05 * far, 1.03 * far), ylim=(units, -1))
+    notes = labelled_note(len(shown), units, noun)
+    notes += [UNSETTLED.format(kind.one)] * bool(fit.unsettled[mode][shown].any())
+    key_below(part, entries, notes)

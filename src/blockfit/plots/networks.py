@@ -11,73 +11,91 @@ from matplotlib.lines import Line2D
 from blockfit.analysis.diagnostics.cell_costs import CellCosts, Cells
 from blockfit.analysis.fits import with_data
 from blockfit.core.fit import Fit
+from blockfit.data.cast import type_names
 from blockfit.errors import InputError
 from blockfit.plots import style
 from blockfit.plots.arrays import headline
-from blockfit.plots.images import cluster_captions
-from blockfit.plots.raster import unit_labels
+from blockfit.plots.keys import Key, labelled_note, sample
+from blockfit.plots.lettering import LINE, fitted, widest
+from blockfit.plots.margins import cluster_titles, with_size
+from blockfit.plots.order import typical_order
+from blockfit.plots.raster import AGAINST, UNSETTLED, unit_labels
+from blockfit.plots.ring import Ring
+from blockfit.plots.sheet import GAP, MARGIN, Sheet, every, title_height
 
 # Beyond the first, lines hide each other, and the clusters are drawn in place of the units.
 CLEAR_TIES, MOST_TIES, MOST_POINTS = 1_200, 50_000, 300
-# By (inconsistent, negative): colour, dashes, relative width and meaning.
+_CLEAR_COLUMN, _CLEAR_RING = 65, 150  # units that a page can label
+_TALLEST = 7.3  # inches
+# By (inconsistent, negative): colour, dashes and relative width.
 _LINES = {
-    (False, False): (style.POSITIVE_FILL, "solid", 1, "positive"),
-    (False, True): (style.NEGATIVE, (0, (3, 1.5)), 1, "negative"),
-    (True, False): (style.POSITIVE_BREAK, "solid", 1.7, "positive, inconsistent"),
-    (True, True): (style.NEGATIVE_BREAK, (0, (3, 1.5)), 1.7, "negative, inconsistent"),
+    (False, False): (style.POSITIVE_FILL, "solid", 1),
+    (False, True): (style.NEGATIVE, (0, (3, 1.5)), 1),
+    (True, False): (style.POSITIVE_BREAK, "solid", 1.7),
+    (True, True): (style.NEGATIVE_BREAK, (0, (3, 1.5)), 1.7),
 }
 
 
 class _Points(NamedTuple):
     labels: list[str]
     clusters: np.ndarray
+    ranks: np.ndarray  # their places in line, with gaps between clusters of units
     areas: np.ndarray
     names: list[str]  # of the clusters, where the labels do not give them
+
+    @property
+    def clearance(self) -> float:
+        """Inches from a point to its label."""
+        return (3 + self.areas.max() ** 0.5 / 2) / 72
 
 
 def plot_graph(
     fit: Fit, data: Any = None, *, units: bool | None = None, title: str | None = None
 ) -> Figure:
-    """units: draw every unit and tie, or else the clusters, joined by lines as wide as their
-    blocks have ties. By default, the units if the drawing would be clear.
+    """The fit as points and lines.
+
+    Parameters
+    ----------
+    fit : Fit
+    data : optional
+        The fit's data, if they have moved since it was saved.
+    units : bool, optional
+        Draw every unit and tie, or else the clusters, joined by lines as wide as their blocks have
+        ties. By default, the units if the drawing would be clear.
+    title : str, optional
+        In place of the usual one; "" for none.
     """
     charges = CellCosts(fit := with_data(fit, data))
     count = int((abs(charges.network.stored) > 0).sum())
     if units is None:
-        units = count <= CLEAR_TIES and max(charges.network.shape) <= MOST_POINTS / 2
+        clear = _CLEAR_RING if fit.one_mode else _CLEAR_COLUMN
+        units = count <= CLEAR_TIES and max(charges.network.shape) <= clear
     sizes = charges.network.shape if units else charges.problem.k
     if max(sizes) > MOST_POINTS or (units and count > MOST_TIES):
         raise InputError(
             f"A drawing holds {MOST_POINTS} points a mode and {MOST_TIES:,} ties. Draw the array."
         )
     points, ties, widths = _units(charges) if units else _clusters(charges)
-    size = style.FONT_SIZE - (0.5 if max(sizes) <= 50 else 2.5)
-    room = [style.text_width(mode.labels, size) for mode in points]
-    if fit.one_mode:
-        side = max(sizes[0] * size / 170, 3.6) + 2 * room[0] + 0.8
-        figure = style.new_figure(side, side + 0.7)
-    else:
-        pitch = size * 1.35 / 72 if units else min(0.5, 20 / max(sizes))
-        figure = style.new_figure(4.8 + sum(room), max(max(sizes) * pitch * 1.1, 2) + 1)
-    axes = figure.subplots()
-    places = _circle(axes, points[0], size) if fit.one_mode else _columns(axes, points, size)
     directed = fit.one_mode and not charges.problem.relation.undirected
-    handles = _draw_ties(axes, places, ties, widths, directed, fit)
-    axes.set_axis_off()
-    figure.suptitle(headline(fit) if title is None else title, size=style.FONT_SIZE + 2)
-    notes = ["A line's width shows how many ties of the block's kind it holds."] * (not units)
+    kind = fit.nouns.cluster(0).one
+    notes = [
+        f"A point's area shows its number of members, and a line's width how many of the block's "
+        f"{'ties' if fit.nouns.cell.one == 'cell' else fit.nouns.cell.many} are of its kind."
+    ] * (not units)
+    notes += ["Stronger ties are wider."] * bool(units and len(np.unique(widths)) > 1)
     notes += ["Ties run clockwise along each arc."] * directed
-    notes += ["* fits another cluster just as well"] * (units and any(map(np.any, fit.unsettled)))
-    figure.legend(
-        handles=handles,
-        loc="outside lower center",
-        ncols=2,
-        frameon=False,
-        fontsize=style.FONT_SIZE - 1,
-        title="\n".join(notes) or None,
-        title_fontsize=style.FONT_SIZE - 1,
+    notes += [UNSETTLED.format(kind)] * (units and any(map(np.any, fit.unsettled)))
+    drawing = _Circle(points[0], fit) if fit.one_mode else _Columns(points, fit)
+    key = Key(
+        _tie_entries(ties, fit) + drawing.entries, style.WIDTH - 2 * MARGIN, notes + drawing.notes
     )
-    return figure
+    title = headline(fit) if title is None else title
+    top = title_height(title, style.WIDTH)
+    sheet = Sheet(style.WIDTH, top + drawing.height + 2 * GAP + key.height + MARGIN)
+    sheet.title(title, style.WIDTH)
+    _draw_ties(*drawing.draw(sheet, top), ties, widths, directed, fit)
+    sheet.key(key, top + drawing.height + 2 * GAP)
+    return sheet.figure
 
 
 def _units(charges: CellCosts) -> tuple[list[_Points], Cells, np.ndarray]:
@@ -90,8 +108,9 @@ def _units(charges: CellCosts) -> tuple[list[_Points], Cells, np.ndarray]:
         _Points(
             unit_labels(fit, mode, np.arange(len(cluster))),
             cluster,
-            np.full(len(cluster), 48 if len(cluster) <= 50 else 16),
-            fit.cluster_names(mode),
+            typical_order(fit, mode).argsort() + max(len(cluster) / 60, 0.8) * cluster,
+            np.full(len(cluster), 36 if len(cluster) <= 50 else 14),
+            cluster_titles(fit, mode),
         )
         for mode, cluster in enumerate(fit.partition)
     ]
@@ -110,77 +129,103 @@ def _clusters(charges: CellCosts) -> tuple[list[_Points], Cells, np.ndarray]:
     for mode, cluster in enumerate(fit.partition):
         sizes = np.bincount(cluster)
         areas = 30 + 330 * sizes / sizes.max()
-        points.append(_Points(cluster_captions(fit, mode), np.arange(len(sizes)), areas, []))
+        titles = zip(cluster_titles(fit, mode), sizes, strict=True)
+        labels = [with_size(title, size, 1.5, style.KEY_SIZE) for title, size in titles]
+        points.append(_Points(labels, np.arange(len(sizes)), np.arange(len(sizes)), areas, []))
     widths = 0.4 + 6 * counts[rows, columns] / max(counts.max(), 1)
     return points, Cells(rows, columns, signs, signs * 0), widths
 
 
-def _ranks(points: _Points) -> np.ndarray:
-    """In order of cluster, with a gap between clusters of units."""
-    gap = max(len(points.labels) / 40, 0.8) if points.names else 0
-    return np.argsort(np.argsort(points.clusters, kind="stable")) + gap * points.clusters
+def _draw_points(axes: Axes, places: np.ndarray, areas: np.ndarray, marker: str) -> None:
+    """All in black, since colour is kept for the ties."""
+    x, y = places.T
+    axes.scatter(x, y, areas, style.INK, marker=marker, ec="white", lw=0.6, zorder=5)
 
 
-def _draw_points(axes: Axes, points: _Points, places: np.ndarray, marker: str | None) -> None:
-    for cluster in range(points.clusters.max() + 1):
-        chosen = points.clusters == cluster
-        # Colour is kept for the ties.
-        colour, shape = ("#222222", "#777777")[cluster % 2], marker or style.cluster_marker(cluster)
-        x, y = places[chosen].T
-        axes.scatter(x, y, points.areas[chosen], colour, marker=shape, ec="white", lw=0.6, zorder=5)
-
-
-def _columns(axes: Axes, modes: list[_Points], size: float) -> list[np.ndarray]:
-    places = []
-    for side, points in enumerate(modes):
-        ranks, outward = _ranks(points), 2 * side - 1
-        heights = -(ranks + 0.5) / (ranks.max() + 1)
-        places.append(np.c_[np.full(len(ranks), side), heights])
-        _draw_points(axes, points, places[-1], "os"[side])
-        look: dict[str, Any] = {"textcoords": "offset points", "va": "center"}
-        look["ha"] = ("right", "left")[side]
-        offset = 4 + points.areas.max() ** 0.5 / 2
-        for label, place in zip(points.labels, places[-1], strict=True):
-            axes.annotate(label, place, (outward * offset, 0), size=size, **look)
-        offset += style.text_width(points.labels, size) * 72 + 8
-        for cluster, name in enumerate(points.names):
-            middle = (side, heights[points.clusters == cluster].mean())
-            text = style.shortened(name, 24)
-            axes.annotate(
-                text, middle, (outward * offset, 0), size=style.FONT_SIZE, weight="bold", **look
+class _Columns:
+    def __init__(self, modes: list[_Points], fit: Fit) -> None:
+        self._modes, slots = modes, max(points.ranks.max() + 1 for points in modes)
+        pitch = 0.15 if modes[0].names else 0.45
+        self.height = float(np.clip(slots * pitch, 2, _TALLEST))
+        self._size = style.KEY_SIZE if self.height / slots > 0.11 else style.LEAST_SIZE
+        self._steps = [every(points.ranks.max() + 1, self.height) for points in modes]
+        self.entries, self.notes = [], []
+        for points, step, noun, marker in zip(
+            modes, self._steps, fit.nouns.units, "os", strict=True
+        ):
+            self.entries.append(
+                sample(style.capital(noun.many), marker=marker, color=style.INK, ms=4)
             )
-    axes.set(xlim=(-0.05, 1.05), ylim=(-1.02, 0.02))
-    return places
+            count = len(points.labels)
+            self.notes += labelled_note(-(-count // step), count, noun.many)
+
+    def draw(self, sheet: Sheet, top: float) -> tuple[Axes, list[np.ndarray]]:
+        axes, places = sheet.canvas(), []
+        for side, (points, step) in enumerate(zip(self._modes, self._steps, strict=True)):
+            labels = [fitted(label, 1.5, self._size) for label in points.labels]
+            names = [fitted(name, 0.8, style.KEY_SIZE, bold=True) for name in points.names]
+            inward, edge = 1 - 2 * side, style.WIDTH - MARGIN if side else MARGIN
+            beside = (widest(names, style.KEY_SIZE, bold=True) + 3 * GAP) * bool(names)
+            start = edge + inward * (beside + widest(labels, self._size))
+            heights = top + self.height * (points.ranks + 0.5) / (points.ranks.max() + 1)
+            places.append(np.c_[np.full(len(labels), start + inward * points.clearance), heights])
+            _draw_points(axes, places[-1], points.areas, "os"[side])
+            for at in points.ranks.argsort()[::step]:
+                sheet.text(start, heights[at], labels[at], self._size, ha=("right", "left")[side])
+            x, last, spans = edge + inward * (beside - 1.5 * GAP), -np.inf, []
+            for cluster, name in enumerate(names):
+                own = heights[points.clusters == cluster]
+                spans.append([(x, own.min() - 0.04), (x, own.max() + 0.04)])
+                if own.mean() - last > 1.1 * LINE:
+                    look: dict[str, Any] = {"ha": ("left", "right")[side], "weight": "bold"}
+                    sheet.text(edge, last := own.mean(), name, style.KEY_SIZE, **look)
+            sheet.rules(spans)
+        return axes, places
 
 
-def _circle(axes: Axes, points: _Points, size: float) -> list[np.ndarray]:
-    ranks = _ranks(points)
-    angles = np.pi / 2 - 2 * np.pi * (ranks + 0.5) / (ranks.max() + 1 + bool(points.names))
-    places = np.c_[np.cos(angles), np.sin(angles)]
-    _draw_points(axes, points, places, None)
-    offset = 4 + points.areas.max() ** 0.5 / 2
-    for label, cluster, place, angle in zip(
-        points.labels, points.clusters, places, angles, strict=True
-    ):
-        on_left = place[0] < 0
-        axes.annotate(
-            f"{label} ({style.shortened(points.names[cluster], 16)})" if points.names else label,
-            place,
-            tuple(place * offset),
-            textcoords="offset points",
-            rotation=np.degrees(angle) + 180 * on_left,
-            rotation_mode="anchor",
-            ha="right" if on_left else "left",
-            va="center",
-            size=size,
-        )
-    axes.set(xlim=(-1.08, 1.08), ylim=(-1.08, 1.08), aspect="equal")
-    return [places, places]
+class _Circle:
+    """Clusters of units go by their markers, or by the labels if there are too few markers."""
+
+    def __init__(self, points: _Points, fit: Fit) -> None:
+        self._points, labels = points, points.labels
+        marked = points.names if len(points.names) <= len(style.MARKERS) else []
+        if points.names and not marked:
+            pairs = zip(labels, points.clusters, strict=True)
+            labels = [f"{label} ({cluster + 1})" for label, cluster in pairs]
+        turns = (points.ranks + 0.5) / (points.ranks.max() + 1 + bool(points.names))
+        self._ring = Ring(np.pi / 2 - 2 * np.pi * turns, labels, points.clearance)
+        self.height, self.notes = self._ring.side, self._ring.notes
+        kind, self._is_marked = fit.nouns.cluster(0), bool(marked)
+        plain = f"{fit.nouns.row.many}, with their {kind.one}" if points.names else kind.many
+        self.entries = [
+            sample(style.shortened(name), marker=style.cluster_marker(at), color=style.INK, ms=4)
+            for at, name in enumerate(marked or [style.capital(plain)])
+        ]
+
+    def draw(self, sheet: Sheet, top: float) -> tuple[Axes, list[np.ndarray]]:
+        axes, points, places = self._ring.draw(sheet, top), self._points, self._ring.points
+        kinds = points.clusters * self._is_marked
+        for kind in np.unique(kinds):
+            own = kinds == kind
+            _draw_points(axes, places[own], points.areas[own], style.cluster_marker(kind))
+        return axes, [places, places]
+
+
+def _tie_entries(ties: Cells, fit: Fit) -> list[Line2D]:
+    names = (
+        type_names(fit.provenance) if fit.approach == "signed" else {"P": "tie", "N": "negative"}
+    )
+    entries = []
+    for (inconsistent, negative), (colour, dashes, scale) in _LINES.items():
+        if (((ties.costs > 0) == inconsistent) & ((ties.values < 0) == negative)).any():
+            meaning = style.capital(names["PN"[negative]]) + f", {AGAINST}" * inconsistent
+            entries.append(sample(meaning, color=colour, ls=dashes, lw=1.2 * scale))
+    return entries
 
 
 def _draw_ties(
     axes: Axes, places: list[np.ndarray], ties: Cells, widths: np.ndarray, directed: bool, fit: Fit
-) -> list[Line2D]:
+) -> None:
     start, end = places[0][ties.rows], places[1][ties.columns]
     along = np.linspace(0, 1, 16 if fit.one_mode else 2)[:, None, None]
     paths = start + along * (end - start)
@@ -190,8 +235,7 @@ def _draw_ties(
         loops, turn = ties.rows == ties.columns, 2 * np.pi * along
         across = start[loops] @ [[0, 1], [-1, 0]]
         paths[:, loops] += 0.11 * ((np.cos(turn) - 1) * start[loops] + np.sin(turn) * across)
-    handles = []
-    for (inconsistent, negative), (colour, dashes, scale, meaning) in _LINES.items():
+    for (inconsistent, negative), (colour, dashes, scale) in _LINES.items():
         chosen = ((ties.costs > 0) == inconsistent) & ((ties.values < 0) == negative)
         if fit.one_mode and not directed:
             chosen &= ties.rows <= ties.columns
@@ -199,6 +243,3 @@ def _draw_ties(
             lines = list(paths[:, chosen].swapaxes(0, 1))
             look: dict[str, Any] = {"color": colour, "linestyle": dashes}
             axes.add_collection(LineCollection(lines, linewidths=widths[chosen] * scale, **look))
-            meaning = meaning if fit.approach == "signed" else meaning.replace("positive", "tie")
-            handles.append(Line2D([], [], lw=1.2 * scale, label=meaning, **look))
-    return handles

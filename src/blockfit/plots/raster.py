@@ -5,16 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from blockfit.analysis.diagnostics.cell_costs import CellCosts
-from blockfit.core.cells import layer_sums
 from blockfit.core.fit import Fit
-from blockfit.core.partition import Partition
 from blockfit.core.relation import Relation
 from blockfit.core.rescoring import problem_for
+from blockfit.data.cast import type_names
 from blockfit.plots import style
 from blockfit.plots.order import typical_order
 
 # In a binned picture, this share of the inked bins is paler than its ties.
 _UNSATURATED = 0.95
+AGAINST = "against its block"
+UNSETTLED = "A star marks one that fits another {} just as well."
 
 
 class Axis(NamedTuple):
@@ -58,7 +59,7 @@ class Raster(NamedTuple):
 def raster(charges: CellCosts, most: tuple[int, int]) -> Raster:
     """`most` bins a mode, or about that many, since no bin spans two clusters."""
     fit = charges.fit
-    rows, columns = (axis_of(fit, mode, most[mode]) for mode in (0, 1))
+    rows, columns = axes_of(fit, most)
     scheme = _Scheme(charges)
 
     def measure(values: np.ndarray, costs: np.ndarray) -> list[np.ndarray]:
@@ -87,41 +88,12 @@ def answers_of(fit: Fit) -> Relation:
     return problem_for(fit, fit.network, answers=True).relation
 
 
-def answer_raster(fit: Fit, most: tuple[int, int]) -> Raster:
-    """Each answer has a colour, which is pale where the cell costs nothing in its block."""
-    relation = answers_of(fit)
-    assert relation.answers is not None
-    rows, columns = (axis_of(fit, mode, most[mode]) for mode in (0, 1))
-    bins = Partition(rows.bin_of_each_unit(), columns.bin_of_each_unit())
-    counts = layer_sums(relation.layers, bins, (rows.bins, columns.bins), relation.one_mode)
-    ordinary, loops = np.split(counts, 2, axis=2)
-    counts = ordinary + loops * (relation.diagonal == "ordinary")
-    rates = [
-        [
-            next(c for c in block if c.name == name).options[0]
-            for block, name in zip(*row, strict=True)
-        ]
-        for row in zip(relation.block_weights.choices, fit.types, strict=True)
-    ]
-    homes = (np.repeat(np.arange(len(x.edges) - 1), np.diff(x.edges)) for x in (rows, columns))
-    pays = (np.array(rates)[..., : counts.shape[2]] > 0)[np.ix_(*homes)]
-    palette = style.answer_colours(relation.answers.names)
-    pale = {name: style.hex_code(style.tint(colour, 0.4)) for name, colour in palette.items()}
-    full, faint = (np.array(list(map(style.rgb, each.values()))) for each in (palette, pale))
-    seen = counts.sum(2)
-    observed = np.where(seen > 0, seen, np.nan)
-    colours = ((counts * pays) @ full + (counts * ~pays) @ faint) / np.maximum(seen, 1)[..., None]
-    colours[seen == 0] = style.rgb(style.EMPTY)
-    key = []
-    for name in palette:
-        shown = style.shortened(name)
-        key += [(pale[name], shown), (palette[name], f"{shown}, inconsistent")]
-    key += [(style.EMPTY, "missing" + " or loop" * relation.one_mode)] * bool((seen == 0).any())
-    means, broken = counts @ relation.answers.values / observed, (counts * pays).sum(2) / observed
-    return Raster((rows, columns), np.clip(colours, 0, 1), means, broken, key, False)
+def axes_of(fit: Fit, most: tuple[int, int]) -> tuple[Axis, Axis]:
+    rows = _axis(fit, 0, most[0])
+    return rows, rows if fit.one_mode and most[0] == most[1] else _axis(fit, 1, most[1])
 
 
-def axis_of(fit: Fit, mode: int, most: int) -> Axis:
+def _axis(fit: Fit, mode: int, most: int) -> Axis:
     cluster = fit.partition[mode]
     sizes = np.bincount(cluster)
     counts = np.clip(sizes * most // len(cluster), 1, sizes)
@@ -174,11 +146,12 @@ class _Scheme:
         has_zeros = np.count_nonzero(network.stored) < np.prod(network.shape, dtype=float)
         key = [(style.EMPTY, "no tie" if self.marked else "0")] * bool(has_zeros)
         if self.approach == "signed":
+            names = type_names(network.provenance)
             key[:0] = [
-                (style.POSITIVE_FILL, "positive" + " (paler if weak)" * self.weighted),
-                (style.NEGATIVE_FILL, "negative"),
-                (style.POSITIVE_BREAK, "positive, inconsistent"),
-                (style.NEGATIVE_BREAK, "negative, inconsistent"),
+                (style.POSITIVE_FILL, names["P"] + " (paler if weak)" * self.weighted),
+                (style.NEGATIVE_FILL, names["N"]),
+                (style.POSITIVE_BREAK, f"{names['P']}, {AGAINST}"),
+                (style.NEGATIVE_BREAK, f"{names['N']}, {AGAINST}"),
             ]
         elif self.approach == "binary":
             key[:0] = [(style.POSITIVE_FILL, "tie")]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import io
 import logging
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,12 +34,15 @@ PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#000000", "#56b4e9", "#d
 _ANSWERS = tuple(colour for colour in PALETTE if colour != "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">")
 
-FONT_SIZE = 9
+# In points. No type is smaller than LEAST_SIZE, which is the floor that journals set.
+TITLE_SIZE, FONT_SIZE, KEY_SIZE, LEAST_SIZE = 9, 8, 7, 6
+# In inches: a journal's text block, 16.5 by 21.8 cm, and the room that a small label needs.
+WIDTH, HEIGHT, LEAST_PITCH = 6.5, 8.6, 6.3 / 72
 FORMATS = ("png", "svg", "pdf")
-DPI = 200
+DPI = 300
 
 
-def new_figure(width: float = 6.5, height: float = 4.2, layout: Any = "constrained") -> Figure:
+def new_figure(width: float = WIDTH, height: float = 4.2, layout: Any = "constrained") -> Figure:
     """An empty figure; sizes are in inches."""
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -57,7 +60,7 @@ def cluster_colour(cluster: int) -> str:
 
 def answer_colours(names: Sequence[str]) -> dict[str, str]:
     """Votes keep the colours of the signs. Other answers get the palette, and then shades of it."""
-    votes = {"yes": POSITIVE, "no": "#d97706", "abstain": "#2e9470", "absent": "#8a5fa8"}
+    votes = {"yes": POSITIVE, "no": "#d97706", "abstain": "#787878", "absent": "#8a5fa8"}
     if set(names) <= votes.keys():
         return {name: votes[name] for name in names}
     shades = [hex_code(rgb(colour) * share) for share in (1, 0.6, 0.8) for colour in _ANSWERS]
@@ -72,8 +75,8 @@ def tidy(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
     """The look of a chart: two thin spines, small type, and a title at the left."""
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(MUTED)
-    axes.tick_params(labelsize=FONT_SIZE - 1, color=MUTED, labelcolor=INK)
-    axes.set_title(title, loc="left", fontsize=FONT_SIZE + 1, color=INK, parse_math=False)
+    axes.tick_params(labelsize=KEY_SIZE, color=MUTED, labelcolor=INK)
+    axes.set_title(title, loc="left", fontsize=TITLE_SIZE, color=INK, parse_math=False)
     axes.set_xlabel(x, fontsize=FONT_SIZE, color=INK, parse_math=False)
     axes.set_ylabel(y, fontsize=FONT_SIZE, color=INK, parse_math=False)
 
@@ -82,6 +85,11 @@ def shortened(label: Any, most: int = 32) -> str:
     """A label on one line, cut in the middle, since labels often differ only at the end."""
     text = " ".join(str(label).split())
     return text if len(text) <= most else f"{text[: most - 8]}…{text[-7:]}"
+
+
+def capital(text: str) -> str:
+    """With a capital first letter, and the rest as it was."""
+    return text[:1].upper() + text[1:]
 
 
 def figure_format(path: PathLike) -> str:
@@ -95,15 +103,14 @@ def save_figure(figure: Figure, path: PathLike, dpi: float = DPI) -> None:
     """Write PNG, SVG or PDF, by the suffix. A failure leaves an existing file as it was."""
     from matplotlib import rc_context
 
+    from blockfit.plots.figure import SETTINGS
+
     kind = figure_format(path)
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     # The default level saves a quarter of the bytes, for half as much time again.
     packing: Any = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
-    # Journals ask for TrueType fonts, which also keep a PDF's text searchable.
-    settings: Any = {"pdf.fonttype": 42, "svg.hashsalt": "blockfit", "text.parse_math": False}
-    settings["text.hinting"] = "no_hinting"  # as `text_width` measures it, and quicker to draw
     drawn = io.BytesIO()  # matplotlib's PDF writer cannot report a full disk
-    with rc_context(settings), warnings.catch_warnings(record=True) as met:
+    with rc_context(SETTINGS), warnings.catch_warnings(record=True) as met:
         warnings.simplefilter("always")
         figure.savefig(drawn, format=kind, dpi=dpi, metadata=undated, **packing)
     with replacing(path) as scratch:
@@ -115,17 +122,6 @@ def save_figure(figure: Figure, path: PathLike, dpi: float = DPI) -> None:
         }
     for note in sorted(notes):
         logging.getLogger("blockfit").warning("%s: %s", path, note)
-
-
-def text_width(texts: Iterable[str], size: float) -> float:
-    """In inches, of the widest."""
-    from matplotlib.font_manager import FontProperties
-    from matplotlib.textpath import text_to_path
-
-    font, longest = FontProperties(size=size), sorted(texts, key=len)[-20:]
-    measure = text_to_path.get_text_width_height_descent
-    with warnings.catch_warnings(action="ignore"):  # missing glyphs are reported on saving
-        return max((measure(text, font, False)[0] for text in longest), default=0) / 72
 
 
 def rgb(colour: str) -> np.ndarray:
@@ -148,11 +144,18 @@ def tint(colour: str, strength: Any) -> np.ndarray:
     return 1 - np.multiply.outer(np.clip(strength, 0, 1), 1 - rgb(colour))
 
 
-def spread(places: np.ndarray, space: float) -> np.ndarray:
-    """The nearest places to these rising ones that are at least `space` apart."""
-    if (np.diff(places) >= space).all():  # which saves a slow import
-        return places
-    from scipy.optimize import isotonic_regression
+def spread(places: np.ndarray, space: Any, span: tuple[float, float] | None = None) -> np.ndarray:
+    """The nearest places to these rising ones at which things of size `space` do not overlap.
 
-    steps = space * np.arange(len(places))
-    return isotonic_regression(places - steps).x + steps
+    space: one size, or a size for each. span: where they must lie, if they can.
+    """
+    sizes = np.broadcast_to(space, places.shape)
+    steps = sizes.cumsum() - sizes / 2
+    starts = places - steps
+    if (np.diff(starts) < 0).any():  # and otherwise a slow import is saved
+        from scipy.optimize import isotonic_regression
+
+        starts = isotonic_regression(starts).x
+    if span:
+        starts = np.maximum(np.minimum(starts, span[1] - sizes.sum()), span[0])
+    return starts + steps

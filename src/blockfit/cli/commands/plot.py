@@ -18,26 +18,36 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--out", "-o", required=True, metavar="FILE", type=figure_path, help=".png, .svg or .pdf")
     add("--kind", choices=_KINDS, default="array", help="of a fit (default array)")
     add("--labels", choices=["both", "rows", "columns", "none"], default="both",
-        help="array: which units to label; with fewer the figure is smaller")  # fmt: skip
+        help="array: which units to name (default both)")  # fmt: skip
+    add("--size", nargs=2, type=float, metavar=("WIDTH", "HEIGHT"),
+        help="array: the page in cm (default 16.5 21.8); a larger one has more labels")  # fmt: skip
     add("--units", action=argparse.BooleanOptionalAction,
         help="graph: draw every unit, or only the clusters (default: by size)")  # fmt: skip
     add("--title", help='in place of the usual one; "" for none')
-    add("--dpi", type=int, default=200, metavar="N", help="for PNG (default 200)")
+    add("--dpi", type=int, default=300, metavar="N", help="for PNG (default 300)")
 
 
 def run(args: argparse.Namespace) -> None:
     from blockfit import plots
     from blockfit.core.result import read_result
+    from blockfit.plots.keys import title_above
 
     if not 20 <= args.dpi <= 1200:
         raise InputError(f"--dpi must lie between 20 and 1200, not {args.dpi}.")
+    if args.size and args.kind != "array":
+        raise InputError("--size is for the array. The other figures fit a journal's page.")
     check_outputs([args.fit], args.out)
     if (figure := read_result(args.fit, _of_series)) is None:
-        options = {"array": {"labels": args.labels}, "graph": {"units": args.units}}
+        options = {
+            "array": {"labels": args.labels, "size": args.size},
+            "graph": {"units": args.units},
+        }
         draw = getattr(plots, f"plot_{args.kind}")
         figure = draw(saved_fit(args, args.out), title=args.title, **options.get(args.kind, {}))
+    elif args.size:
+        raise InputError("--size is for the array of a fit.")
     elif args.title:
-        figure.suptitle(args.title)
+        title_above(figure, args.title)
     plots.save_figure(figure, args.out, args.dpi)
 
 

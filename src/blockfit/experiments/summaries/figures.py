@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
 from blockfit.experiments.summaries import measures, tables
 from blockfit.plots import style
+from blockfit.plots.keys import key_below, sample, swatch, title_above
+from blockfit.plots.lettering import fitted, widest
 
-MOST_PANELS = 36
+MOST_PANELS, PANELS_A_PAGE = 36, 12
+_PROVED = "#e8e8e8"
 _DASHES = ("-", "--", ":", "-.")
 Looks = dict[str, dict[str, Any]]
 
@@ -26,23 +28,23 @@ def figures(rows: pd.DataFrame) -> dict[str, Figure]:
     if proved.empty:
         return {}
     drawn = {
-        "effects": _effects(rows, looks),
+        **_effects(rows, looks),
         "gap-profile": _gap_profile(proved, looks),
         "performance-profile": _curves(
             measures.performance_ratios(proved),
             "ratio",
             looks,
             "Performance profile",
-            "time until the method stopped, as a multiple of the fastest method's",
-            "proved instances solved within that time",
+            "Time until the method stopped, as a multiple of the fastest method's",
+            "Proved instances solved within that time",
         ),
         "time-to-target": _curves(
             measures.times_to_target(proved),
             "seconds",
             looks,
             "Time to target",
-            "seconds until the optimum was found",
-            "share of proved instances",
+            "Seconds until the optimum was found",
+            "Share of proved instances",
         ),
         "restarts": _restarts(rows, looks),
     }
@@ -59,10 +61,8 @@ def _look(number: int) -> dict[str, Any]:
     }
 
 
-def _legend(figure: Figure, looks: Looks, **place: Any) -> None:
-    handles = [Line2D([], [], **look) for look in looks.values()]
-    labels = list(map(style.shortened, looks))
-    figure.legend(handles, labels, frameon=False, fontsize=style.FONT_SIZE - 1, **place)
+def _entries(looks: Looks) -> list[Any]:
+    return [sample(style.shortened(method), **look) for method, look in looks.items()]
 
 
 def _share_axis(axes: Axes) -> None:
@@ -79,14 +79,14 @@ def _curves(
     if finite.empty:
         return None
     looks = {method: looks[method] for method in rows["method"].unique()}
-    figure = style.new_figure(7, 4)
+    figure = style.new_figure(height=4)
     axes = figure.add_subplot(xscale="log" if finite.max() > 20 * finite.min() else "linear")
     _steps(axes, rows, column, looks, np.geomspace(finite.min(), finite.max() * 1.5, 600))
     # The default labels are mathematics, which these figures show as plain text.
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     style.tidy(axes, title, x, y)
-    _legend(figure, looks, loc="outside right center")
+    key_below(figure, _entries(looks))
     return figure
 
 
@@ -101,12 +101,12 @@ def _steps(axes: Axes, rows: pd.DataFrame, column: str, looks: Looks, grid: np.n
 def _gap_profile(proved: pd.DataFrame, looks: Looks) -> Figure:
     gaps = proved["relative_gap"].mask(proved["hit"], 0.0).fillna(np.inf)
     widest = max(gaps[np.isfinite(gaps)].quantile(0.95), 0.01) if np.isfinite(gaps).any() else 1
-    figure = style.new_figure(7, 4)
+    figure = style.new_figure(height=4)
     axes = figure.add_subplot()
     _steps(axes, proved.assign(gap=gaps), "gap", looks, np.linspace(0, widest, 600))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    style.tidy(axes, "Gap profile", "gap to the optimum", "proved instances within that gap")
-    _legend(figure, looks, loc="outside right center")
+    style.tidy(axes, "Gap profile", "Gap to the optimum", "Proved instances within that gap")
+    key_below(figure, _entries(looks))
     return figure
 
 
@@ -115,41 +115,46 @@ def _restarts(rows: pd.DataFrame, looks: Looks) -> Figure | None:
     needed = measures.restarts_needed(rows)
     counted = rows[~rows["to_optimum"]].sort_values("runs", na_position="first", kind="stable")
     needed["method"] = needed["family"].map(counted.groupby("family")["method"].last())
-    title, y = "Restarts needed for 99% success", "proved instances for which they suffice"
-    return _curves(needed, "needed", looks, title, "restarts", y)
+    title, y = "Restarts needed for 99% success", "Proved instances for which they suffice"
+    return _curves(needed, "needed", looks, title, "Restarts", y)
 
 
-def _effects(rows: pd.DataFrame, looks: Looks) -> Figure | None:
+def _effects(rows: pd.DataFrame, looks: Looks) -> dict[str, Figure]:
+    """A figure for each page of panels."""
     panels = [
         (key, [(names["level"], runs) for names, runs in parts])
         for key, parts in itertools.groupby(
             tables.levels(rows), lambda part: (part[0]["group"], part[0]["factor"])
         )
     ][:MOST_PANELS]
-    if not panels:
-        return None
-    across = min(len(panels), 3 if len(panels) <= 9 else 4)
-    down = math.ceil(len(panels) / across)
-    figure = style.new_figure(max(2.6 * across, 5.5), 2.1 * down + 1)
+    pages = [panels[at : at + PANELS_A_PAGE] for at in range(0, len(panels), PANELS_A_PAGE)]
+    return {
+        "effects" + f"-{number}" * (number > 1): _effects_page(page, looks)
+        for number, page in enumerate(pages, 1)
+    }
+
+
+def _effects_page(panels: list[Any], looks: Looks) -> Figure:
+    across = min(len(panels), 3)
+    down, wide = math.ceil(len(panels) / across), style.WIDTH / across - 0.6
+    figure = style.new_figure(height=1.85 * down + 1.1)
     for at, ((group, factor), parts) in enumerate(panels):
         axes = figure.add_subplot(down, across, at + 1)
         _effect(axes, [runs for _, runs in parts], looks)
-        labels = [style.shortened(label, 18) for label, _ in parts]
-        crowded = sum(map(len, labels)) > 28
-        tilt: Any = {"rotation": 30, "ha": "right"} if crowded else {}
-        axes.set_xticks(range(len(parts)), labels, **tilt)
-        style.tidy(axes, style.shortened(f"{group}: {factor}"), y="" if at % across else "solved")
-    figure.suptitle(
-        "Share of proved instances solved, with 95% intervals. Bars: the share that was proved.",
-        fontsize=style.FONT_SIZE,
-    )
-    _legend(figure, looks, loc="outside lower center", ncols=min(len(looks), across + 2))
+        labels = [fitted(label, 0.75, style.KEY_SIZE) for label, _ in parts]
+        crowded = widest(labels, style.KEY_SIZE) > 0.85 * wide / len(parts)
+        axes.set_xticks(range(len(parts)), labels, rotation=90 * crowded)
+        style.tidy(axes, y="" if at % across else "Solved")
+        title = fitted(f"{group}: {factor}", wide, style.FONT_SIZE)
+        axes.set_title(title, loc="left", size=style.FONT_SIZE)
+    title_above(figure, "Share of proved instances solved, with 95% intervals")
+    key_below(figure, [*_entries(looks), swatch(_PROVED, "Share of instances that were proved")])
     return figure
 
 
 def _effect(axes: Axes, parts: list[pd.DataFrame], looks: Looks) -> None:
     places = np.arange(len(parts))
-    axes.bar(places, [measures.mean(runs, "proved") for runs in parts], 0.7, color="#f0f0f0")
+    axes.bar(places, [measures.mean(runs, "proved") for runs in parts], 0.7, color=_PROVED)
     for number, (method, look) in enumerate(looks.items()):
         points = np.full((3, len(parts)), np.nan)
         for at, runs in enumerate(parts):

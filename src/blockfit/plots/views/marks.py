@@ -1,26 +1,31 @@
 """How the figures of this package mark clusters, labels and signed values."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from blockfit.analysis import Clustering
 from blockfit.analysis.comparison.agreement import by_label
+from blockfit.analysis.results import counted
 from blockfit.core.fit import Fit
 from blockfit.core.partition import cluster_numbers
 from blockfit.errors import InputError
 from blockfit.plots import style
+from blockfit.plots.keys import sample
+from blockfit.plots.lettering import fitted
+from blockfit.plots.margins import cluster_titles
+from blockfit.plots.sheet import every
 
 SIGNED = LinearSegmentedColormap.from_list(
     "signed",
     [style.NEGATIVE_BREAK, style.NEGATIVE, style.EMPTY, style.POSITIVE_FILL, style.POSITIVE],
 ).with_extremes(bad=style.MISSING)
-MOST_LABELS = 300
-MOST_IN_LEGEND = 18
+MOST_IN_KEY = 18  # clusters with a mark of their own; the smallest of any more share one
 
 
 class Groups(NamedTuple):
@@ -40,7 +45,7 @@ class Groups(NamedTuple):
             left_out, clusters = clusters.residual, clusters.clusters
         elif isinstance(clusters, Fit):
             side = int(not set(map(str, labels)) <= set(map(str, clusters.labels[0])))
-            names = clusters.cluster_names(side)
+            names = cluster_titles(clusters, side)
             numbers = by_label(clusters.columns if side else clusters.rows)
             found = cls.of(numbers, labels)
             named = [name if name == "none" else names[int(name) - 1] for name in found.names]
@@ -58,48 +63,52 @@ class Groups(NamedTuple):
             return cls(cluster, names)
         return cls(cluster, [*names, "residual" if left_out else "none"], len(names))
 
+    def title(self, at: int) -> str:
+        name = style.shortened(self.names[at])
+        return f"Cluster {name}" if name.isdecimal() else name
+
+    def _marks(self) -> Iterator[tuple[np.ndarray, str, str, str, str]]:
+        """(whose, meaning, marker, fill, edge)."""
+        sizes = np.bincount(self.cluster, minlength=len(self.names))
+        placed = [at for at in np.argsort(-sizes, kind="stable") if at != self.residual]
+        for number, at in enumerate(sorted(placed[:MOST_IN_KEY])):
+            meaning = f"{self.title(at)} ({sizes[at]:,})" if self.names[at] else ""
+            marker, colour = style.cluster_marker(number), style.cluster_colour(number)
+            yield self.cluster == at, meaning, marker, colour, style.EMPTY
+        if rest := placed[MOST_IN_KEY:]:
+            meaning = f"{counted(len(rest), 'smaller cluster')} ({sizes[rest].sum():,})"
+            yield np.isin(self.cluster, rest), meaning, "s", style.EMPTY, style.MUTED
+        if self.residual is not None:
+            meaning = f"{style.capital(self.names[self.residual])} ({sizes[self.residual]:,})"
+            yield self.cluster == self.residual, meaning, "o", style.EMPTY, style.MUTED
+
+    def entries(self) -> list[Line2D]:
+        return [
+            sample(meaning, marker=marker, mfc=fill, mec=edge, mew=0.5, ms=5)
+            for _, meaning, marker, fill, edge in self._marks()
+            if meaning
+        ]
+
     def scatter(self, axes: Axes, points: np.ndarray, size: float) -> None:
-        for at, name in enumerate(self.names):
-            inside, left_out = self.cluster == at, at == self.residual
-            axes.scatter(
-                points[inside, 0],
-                points[inside, 1],
-                size,
-                style.EMPTY if left_out else style.cluster_colour(at),
-                marker="o" if left_out else style.cluster_marker(at),
-                edgecolors=style.MUTED if left_out else style.EMPTY,
-                linewidths=0.7 if left_out else 0.3 * (size > 10),
-                label=f"{style.shortened(name)} ({inside.sum()})" if name else None,
-                zorder=3,
-            )
+        for inside, meaning, marker, fill, edge in self._marks():
+            line = 0.7 if fill == style.EMPTY else 0.3 * (size > 10)
+            x, y = points[inside].T
+            look: dict[str, Any] = {"marker": marker, "edgecolors": edge, "linewidths": line}
+            axes.scatter(x, y, size, fill, label=meaning or None, zorder=3, **look)
 
 
-def legend_below(figure: Figure, axes: Axes) -> None:
-    handles, names = axes.get_legend_handles_labels()
-    if len(handles) > MOST_IN_LEGEND:
-        handles, names = (each[: MOST_IN_LEGEND - 3] + each[-3:] for each in (handles, names))
-    if handles:
-        figure.legend(
-            handles,
-            names,
-            loc="outside lower center",
-            ncols=min(len(handles), 6 if max(map(len, names)) < 18 else 3),
-            frameon=False,
-            fontsize=style.FONT_SIZE - 1,
-        )
+def label_ticks(axis: Any, labels: Any, inches: float, turned: bool = False) -> int:
+    """A tick for each unit, or for every so many if this length is too short. Returns how many."""
+    step = every(len(labels), inches)
+    size = style.KEY_SIZE if inches / len(labels) > 0.12 else style.LEAST_SIZE
+    names = [fitted(label, 1.25, size) for label in labels[::step]]
+    axis.set_ticks(range(0, len(labels), step), names, rotation=90 * turned)
+    axis.set_tick_params(length=2 * (step > 1), labelsize=size)
+    return len(names)
 
 
-def label_ticks(axis: Any, labels: Any, inches: float, turned: bool = False) -> None:
-    """A tick for each unit, if the labels fit in this length at a legible size."""
-    size = min(style.FONT_SIZE - 1, 0.85 * 72 * inches / len(labels))
-    if size < 3.5:
-        axis.set_ticks([])
-        return
-    names = [style.shortened(label, 28) for label in labels]
-    axis.set_ticks(range(len(names)), names, rotation=90 * turned)
-    axis.set_tick_params(length=0, labelsize=size)
-
-
-def side_for(units: int) -> float:
-    """Inches that leave room for a label on each unit, as long as that is reasonable."""
-    return float(np.clip(0.065 * units, 3.2, 0.065 * MOST_LABELS)) if units <= MOST_LABELS else 7.0
+def colour_bar(axes: Axes, picture: Any, meaning: str, **look: Any) -> Any:
+    bar = axes.figure.colorbar(picture, ax=axes, fraction=0.04, pad=0.02, aspect=25, **look)
+    bar.ax.tick_params(labelsize=style.KEY_SIZE)
+    bar.set_label(meaning, size=style.KEY_SIZE)
+    return bar

@@ -1,4 +1,4 @@
-"""A one-mode signed network, drawn on a ring so that every label can be read."""
+"""A one-mode signed network, drawn on a ring so that labels stay apart."""
 
 from typing import Any
 
@@ -11,10 +11,14 @@ from blockfit.analysis import Clustering
 from blockfit.analysis.views.ties import Ties
 from blockfit.core.checks import number
 from blockfit.plots import style
-from blockfit.plots.views.marks import MOST_LABELS, Groups, legend_below
+from blockfit.plots.keys import Key, sample
+from blockfit.plots.ring import Ring
+from blockfit.plots.sheet import GAP, MARGIN, Sheet, title_height
+from blockfit.plots.views.marks import Groups
 
 MOST_TIES = 1200
-LABEL_CHARACTERS = 28
+_MOST_SORTED = 900  # units that are put beside those with like ties
+_SIGNS = {1: (style.POSITIVE, "solid", "Positive"), -1: (style.NEGATIVE, (0, (4, 2)), "Negative")}
 
 
 def plot_signed_network(
@@ -33,60 +37,41 @@ def plot_signed_network(
         ties = Ties.of(data)
     ties = ties.where(abs(ties.weights) >= number(threshold, "threshold", 0))
     groups, units = Groups.of(clusters, ties.labels), len(ties.labels)
-    angles = _angles(ties, groups)
-    points = np.column_stack([np.cos(angles), np.sin(angles)])
-
-    radius = float(np.clip(0.0165 * units, 1.6, 4.2)) if units <= MOST_LABELS else 3.5
-    font = min(style.FONT_SIZE - 1, 0.8 * 72 * 2 * np.pi * radius / units)
-    names = [style.shortened(label, LABEL_CHARACTERS) for label in ties.labels]
-    margin = 0.2 + 0.58 * font * max(map(len, names)) / 72 * (units <= MOST_LABELS)
-    figure = style.new_figure(side := max(2 * (radius + margin), 6), side + 0.9)
-    axes = figure.add_subplot()
-    reach = 1 + margin / radius
-    axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
-    axes.set_axis_off()
-    groups.scatter(axes, points, float(np.clip(font**2 * 0.8, 4, 50)))
-    drawn = _strongest(ties)
-    for sign, colour, dashes in ((-1, style.NEGATIVE, (0, (4, 2))), (1, style.POSITIVE, "solid")):
-        part = drawn.where(drawn.weights * sign > 0)
-        if len(part.weights):
-            chords = PathCollection(
-                list(map(_chord, points[part.first], points[part.second])),
-                facecolors="none",
-                edgecolors=colour,
-                linestyles=[dashes],
-                linewidths=0.25 + 1.1 * abs(part.weights) / abs(ties.weights).max(),
-                alpha=float(np.clip(9 / len(drawn.weights) ** 0.5, 0.25, 0.9)),
-            )
-            axes.add_collection(chords, autolim=False)
-            axes.plot([], [], color=colour, ls=dashes, label="positive" if sign > 0 else "negative")
-    if units <= MOST_LABELS:
-        for name, angle, point in zip(names, np.degrees(angles), points, strict=True):
-            left, (x, y) = point[0] < 0, point * (1 + 0.09 / radius)
-            axes.text(
-                x,
-                y,
-                name,
-                rotation=angle + 180 * left,
-                rotation_mode="anchor",
-                ha="right" if left else "left",
-                va="center",
-                fontsize=font,
-                in_layout=False,
-            )
+    ring, drawn = Ring(_angles(ties, groups), ties.labels.astype(str)), _strongest(ties)
     count = f"{len(ties.weights):,} ties"
     if len(drawn.weights) < len(ties.weights):
         count = f"the strongest {len(drawn.weights):,} of {count}"
-    style.tidy(axes, f"{title or 'Network'}: {units:,} units, {count}")
-    legend_below(figure, axes)
-    return figure
+    title = f"{title or 'Network'}: {units:,} units, {count}"
+    parts = {sign: drawn.where(drawn.weights * sign > 0) for sign in _SIGNS}
+    parts = {sign: part for sign, part in parts.items() if len(part.weights)}
+    entries = groups.entries()
+    entries += [sample(_SIGNS[at][2], color=_SIGNS[at][0], ls=_SIGNS[at][1]) for at in parts]
+    notes = ["Stronger ties are wider."] * (len(np.unique(abs(drawn.weights))) > 1)
+    key = Key(entries, style.WIDTH - 2 * MARGIN, notes + ring.notes)
+    top = title_height(title, style.WIDTH)
+    sheet = Sheet(style.WIDTH, top + ring.side + GAP + key.height + MARGIN)
+    sheet.title(title, style.WIDTH)
+    axes, points = ring.draw(sheet, top), ring.points
+    groups.scatter(axes, points, float(np.clip((380 * ring.radius / units) ** 2, 4, 36)))
+    for sign, part in reversed(parts.items()):
+        chords = PathCollection(
+            list(map(_chord, points[part.first], points[part.second])),
+            facecolors="none",
+            edgecolors=_SIGNS[sign][0],
+            linestyles=[_SIGNS[sign][1]],
+            linewidths=0.25 + 0.9 * abs(part.weights) / abs(ties.weights).max(),
+            alpha=float(np.clip(9 / len(drawn.weights) ** 0.5, 0.25, 0.9)),
+        )
+        axes.add_collection(chords, autolim=False)
+    sheet.key(key, top + ring.side + GAP)
+    return sheet.figure
 
 
 def _angles(ties: Ties, groups: Groups) -> np.ndarray:
     """Clockwise from the top, by cluster; within one, units with like ties stand together."""
     units = len(ties.labels)
     place = np.arange(units)
-    if 2 < units <= 3 * MOST_LABELS:
+    if 2 < units <= _MOST_SORTED:
         from scipy.cluster.hierarchy import leaves_list, linkage
 
         profiles = ties.matrix().toarray()
