@@ -160,7 +160,7 @@ def test_the_command_the_export_and_the_report_agree(noisy, tmp_path, monkeypatc
     assert np.allclose(units.filter(like="share_").sum(axis=1), 1)
     assert "stability" in Path("votes.graphml").read_text(encoding="utf-8")
     page, printed = Path("fit.html").read_text(encoding="utf-8"), capsys.readouterr().out
-    assert " ".join(printed.split("\n\n")[0].split()) in page
+    assert " ".join(printed.partition("Each resample")[0].split()) in page
     assert f"<td>{units['stability'].min():.0%}</td>" in page and "near ties" not in page
 
 

@@ -72,7 +72,7 @@ def test_the_seed_decides_whatever_the_jobs():
 @pytest.mark.parametrize(
     ("data", "k", "reason"),
     [
-        ("example:supreme-court", (2, 3), "too few rows"),
+        ("example:supreme-court", (2, 3), "too few justices"),
         (planted((30, 30), (2, 2)).network, (1, 2), "one cluster of rows"),
         (np.ones((20, 25)), (2, 2), "too few rows"),
     ],

@@ -132,7 +132,9 @@ def _width(rows: list[list[str]]) -> int:
 def type_words(fit: FitRecord) -> dict[str, str]:
     """A short word for each block type that has one."""
     if fit.approach == "categorical":
-        return {}
+        names = value_names(fit.provenance)  # an answer that is a bare number reads as a figure
+        numbers = filter(re.compile(r"-?\d+(\.\d+)?").fullmatch, np.unique(fit.types).tolist())
+        return {text: names.get(float(text), f'"{text}"') for text in numbers}
     if fit.approach == "signed" and fit.nouns.cell.one == "vote":
         words = own_words(fit.provenance)
         return {"P": words.get("yes", "yes"), "N": words.get("no", "no"), "nul": "none"}
