@@ -102,6 +102,7 @@ def test_each_vote_has_the_colour_of_its_answer_in_the_key(small):
         ]
         against = vote != Vote.ABSENT and (vote == Vote.YES) != (block == "P")
         assert to_hex(shown[down, across]) == key[CAST[vote] + ", against its block" * int(against)]
+    assert "The model treats “abstained” as “no”." in " ".join(labels)
     greys = sorted(style.rgb(colour) @ [0.3, 0.59, 0.11] for colour in key.values())
     assert len(greys) == 7 and np.diff(greys).min() > 0.1
 

@@ -80,8 +80,10 @@ def _coding(answers: list[Answer], names: list[str], shades: list[tuple[str, str
     ways: dict[str, list[str]] = {}
     for answer, name, own in zip(answers, names, shades, strict=True):
         if own in (_ABSTAINED, _AWAY) and abs(answer.value) > 0:
-            ways.setdefault("yes" if answer.value > 0 else "no", []).append(f"“{name}”")
-    return [f"The model treats {joined(merged)} as “{way}”." for way, merged in ways.items()]
+            way = "“yes”" if answer.value > 0 else "“no”"
+            way += f" with a weight of {abs(answer.value):g}" * (abs(answer.value) != 1)
+            ways.setdefault(way, []).append(f"“{name}”")
+    return [f"The model treats {joined(merged)} as {way}." for way, merged in ways.items()]
 
 
 def _counts(kinds: np.ndarray, axes: tuple[Axis, Axis], count: int) -> np.ndarray:

@@ -28,9 +28,9 @@ from blockfit.plots.style import KEY_SIZE, LEAST_PITCH
 LABEL_CHOICES = ("both", "rows", "columns", "none")
 MOST_BINS = 700
 MOST_SPARSE_BINS = 250  # coarser, so that a bin with one tie can be seen
-SIDES = (8, 200)  # the least and most centimetres that a page may measure
+SIDES = (8, 100)  # the least and most centimetres that a page may measure
 # In inches.
-MOST_PITCH, USUAL_HEIGHT, AXIS_TITLE, LEAST_PANEL, GUTTER = 0.24, 5.5, 0.16, 3.1, 0.08
+MOST_PITCH, USUAL_HEIGHT, AXIS_TITLE, LEAST_PANEL, GUTTER = 0.24, 5.5, 0.16, 2.85, 0.08
 
 
 def plot_array(
