@@ -118,7 +118,7 @@ class Network:
         labels = [list(map(str, self.row_labels)), list(map(str, self.column_labels))]
         digest = hashlib.sha256(json.dumps(labels).encode())
         for part in self._compressed_rows():
-            digest.update(part)
+            digest.update(part.tobytes())
         return digest.hexdigest()
 
     def _compressed_rows(self) -> Iterator[np.ndarray]:
