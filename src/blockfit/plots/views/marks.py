@@ -21,9 +21,10 @@ from blockfit.plots.lettering import fitted
 from blockfit.plots.margins import cluster_titles
 from blockfit.plots.sheet import every
 
+# The negative end stays pale, so that the two ends differ in grey print.
 SIGNED = LinearSegmentedColormap.from_list(
     "signed",
-    [style.NEGATIVE_BREAK, style.NEGATIVE, style.EMPTY, style.POSITIVE_FILL, style.POSITIVE],
+    [style.NEGATIVE, style.NEGATIVE_FILL, style.EMPTY, style.POSITIVE_FILL, style.POSITIVE],
 ).with_extremes(bad=style.MISSING)
 MOST_IN_KEY = 18  # clusters with a mark of their own; the smallest of any more share one
 
