@@ -72,7 +72,7 @@ def _wide(cells: np.ndarray) -> np.ndarray:
 def ties_of(network: Network, model: Blockmodel, approach: str, exact: bool = False) -> Ties:
     """`exact` gives a dense array of Fractions where floats would be needed."""
     if approach == "binary":
-        return Ties((np.abs(network.stored) > 0).view(np.int8), 1, 1, 1)
+        return Ties(((network.stored > 0) | (network.stored < 0)).view(np.int8), 1, 1, 1)
     level = decimal((model.sufficient if approach == "valued" else model.centre) or 0)
     if (decimals := network.decimals) is not None:
         scale = math.lcm(decimals.denominator, level.denominator)

@@ -48,9 +48,15 @@ def block_tables(
     def mean(cells: np.ndarray) -> np.ndarray:
         return sums(Layer(0, network.shaped(cells))) / observed
 
-    positive = mean((network.stored > 0).view(np.int8))
-    negative = mean((network.stored < 0).view(np.int8))
-    densities = mean((np.abs(network.stored) > 0).view(np.int8))
+    # Whole weights are read in their narrow form, since a copy of the floats is large.
+    decimals = network.decimals
+    if decimals and decimals.denominator == 1 and decimals.largest < 2**7:
+        weights = decimals.integers
+    else:
+        weights = np.nan_to_num(network.stored)
+    positive = mean((weights > 0).view(np.int8))
+    negative = mean((weights < 0).view(np.int8))
+    densities = mean((weights != 0).view(np.int8))
     if relation.approach == "signed":
         densities = np.where(np.array(score.image) == "P", positive, densities)
         densities = np.where(np.array(score.image) == "N", negative, densities)
@@ -59,7 +65,7 @@ def block_tables(
         for name, layer in zip(relation.answers.names, relation.layers, strict=True):
             densities = np.where(np.array(score.image) == name, sums(layer) / observed, densities)
     costs = np.array([[float(cost * score.unit) for cost in row] for row in score.block_costs])
-    tables = costs, densities, positive, negative, mean(np.nan_to_num(network.stored))
+    tables = costs, densities, positive, negative, mean(weights)
     return dict(zip(BLOCK_TABLES, tables, strict=True))
 
 

@@ -143,10 +143,9 @@ class Relation:
     def observed(self) -> Layer:
         """1 for a cell that is not missing."""
         network = self.network
-        missing = (
-            np.zeros(network.stored.shape, bool) if network.missing is None else network.missing
-        )
-        return Layer(1, network.shaped(-missing.view(np.int8)))
+        if network.missing is None:
+            return Layer(1, network.shaped(np.zeros(network.stored.shape, np.int8)))
+        return Layer(1, network.shaped(-network.missing.view(np.int8)))
 
     def sides(self, mode: Mode) -> list[int]:
         """Where the mode stands: 0 for the rows and 1 for the columns; both or neither may hold."""
