@@ -190,7 +190,8 @@ def engine_for(shape, clusters):
     ties = np.random.default_rng(0).choice([-1, 1], shape)
     problem = Problem(Network(ties), Blockmodel((2, clusters)))
     side = model_of(problem, False), Ties(problem, False)
-    return best_side([side], Incumbent(problem, Budget()), math.inf)
+    chosen = best_side([side], None, math.inf)
+    return chosen and chosen.engine(Incumbent(problem, Budget()))
 
 
 def test_unlimited_time_does_not_bring_unlimited_memory():

@@ -31,6 +31,8 @@ class Solver(Protocol):
 class MethodParameters(NamedTuple):
     # `auto` proves for about a second, which a user at a terminal hardly notices.
     auto_effort: float = 1.2
+    # A vast array gets enough for the spectral bound to see all of its cells.
+    auto_effort_per_cell: float = 1e-7
     # Whoever asks for all optima needs a whole proof, and will wait longer for it.
     all_optima_factor: int = 20
     # Up to this size a proof is tried after one run of the search, as many end within this effort.
@@ -85,7 +87,9 @@ def _with_a_bound(
             return outcome
     effort = budget.effort
     if method == "auto" and budget.deadline is None and effort is None:
-        effort = METHODS.auto_effort * (METHODS.all_optima_factor if budget.max_optima else 1)
+        stored = sum(relation.network.stored.size for relation in problem.relations)
+        effort = max(METHODS.auto_effort, METHODS.auto_effort_per_cell * stored)
+        effort *= METHODS.all_optima_factor if budget.max_optima else 1
     outcome = _search_and_prove(solver, problem, budget, effort, start, cold_start)
     timed = budget.deadline is not None and effort is None and budget.restarts is None
     if by_branching and timed and outcome.stopped == "converged" and problem.in_whole_numbers:

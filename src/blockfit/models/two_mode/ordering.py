@@ -18,3 +18,28 @@ def evenly_mixed(ties: Ties, best: Partition | None) -> np.ndarray:
     leaning = ties.leaning()
     alike = np.lexsort([leaning] if best is None else [leaning, best[ties.flipped]])
     return alike[np.argsort(np.argsort(np.arange(len(alike)) * _GOLDEN % 1))]
+
+
+def row_distances(cells: np.ndarray) -> np.ndarray:
+    """Euclidean, between the rows of (layers, rows, columns)."""
+    lines = np.hstack(list(cells), dtype=float)
+    products = lines @ lines.T
+    return np.sqrt(np.maximum(products.diagonal() + products.diagonal()[:, None] - 2 * products, 0))
+
+
+def herded(distances: np.ndarray, memory: float) -> np.ndarray:
+    """Another such order, which needs no partition (kernel herding).
+
+    The next row is the one that is far from the latest rows and close to those that are left.
+    memory: by what a row's weight among the latest is multiplied at each step.
+    """
+    count = len(distances)
+    order, is_left = np.empty(count, np.intp), np.ones(count, bool)
+    from_latest, from_left, weight = np.zeros(count), distances.sum(1), 0.0
+    for at in range(count):
+        merit = from_latest - (weight + 0.5) * from_left / (count - at)
+        row = order[at] = np.where(is_left, merit, -np.inf).argmax()
+        is_left[row] = False
+        from_left -= distances[row]
+        from_latest, weight = memory * (from_latest + distances[row]), memory * (weight + 1)
+    return order

@@ -14,6 +14,21 @@ class SearchParameters(NamedTuple):
     price_fineness: int = 256
 
 
+class RaceParameters(NamedTuple):
+    """For the race among orders of the rows."""
+
+    # Each gives an order and its reverse, in which runs of about 1 / (1 - memory) rows are mixed.
+    memories: tuple[float, ...] = (0.8, 0.87, 0.92, 0.95)
+    first_round: int = 25_000_000
+    # A race takes about a twentieth of this.
+    least_work: int = 12_000_000_000
+    # If the first order has solved a smaller share of the rows, no other will reach the end.
+    least_progress: float = 0.2
+    # All the entrants' tables are in memory at once, with a distance for each pair of rows.
+    most_rows: int = 1000
+    most_entries: int = 2**22
+
+
 class ImageParameters(NamedTuple):
     """For the subgradient steps that choose a free image. Kernels read them as constants."""
 
@@ -38,6 +53,14 @@ class DecompositionParameters(NamedTuple):
     growth: int = 4
     # A pass that could grow by less would find much the same groups again.
     least_growth: float = 1.5
+
+
+class SpectralParameters(NamedTuple):
+    # A tile's eigenvectors take the cube of its rows. Wider tiles mix more kinds of absence.
+    rows: int = 800
+    columns: int = 2048
+    # On smaller arrays the semidefinite relaxations are affordable, and tighter.
+    fewest_cells: int = 500_000
 
 
 class Phase(NamedTuple):
@@ -94,4 +117,4 @@ class TreeParameters(NamedTuple):
 
 
 SEARCH, IMAGE, DECOMPOSITION = SearchParameters(), ImageParameters(), DecompositionParameters()
-TREE = TreeParameters()
+RACE, SPECTRAL, TREE = RaceParameters(), SpectralParameters(), TreeParameters()

@@ -154,6 +154,7 @@ class RussianDollSearch(RussianDoll):
 
     spent = False
     may_spread = False  # over the budget's cluster
+    lost_work = 0  # by searches in other orders, which this one has beaten
 
     def __init__(
         self, model: Model, cells: np.ndarray, order: np.ndarray, incumbent: Incumbent
@@ -173,7 +174,7 @@ class RussianDollSearch(RussianDoll):
 
     @property
     def work(self) -> int:
-        return self.kernel_work + self._other_work
+        return self.kernel_work + self._other_work + self.lost_work
 
     @property
     def bound(self) -> int:
@@ -188,7 +189,7 @@ class RussianDollSearch(RussianDoll):
 
     @property
     def _total_work(self) -> int:
-        return self._earlier_work + self.work
+        return self._earlier_work + self.work - self.lost_work
 
     @property
     def _doll_work(self) -> int:

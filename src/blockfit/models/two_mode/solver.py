@@ -19,8 +19,12 @@ from blockfit.models.two_mode.images import images_of
 from blockfit.models.two_mode.model import Model, model_of
 from blockfit.models.two_mode.ordering import evenly_mixed
 from blockfit.models.two_mode.p_median.engine import PMedianBound, best_side
+from blockfit.models.two_mode.p_median.patterns import relaxed_rates
+from blockfit.models.two_mode.parameters import SPECTRAL
+from blockfit.models.two_mode.racing import is_worth_a_race, winner_of_race
 from blockfit.models.two_mode.sdp_branch_and_bound import Tree
 from blockfit.models.two_mode.search import RussianDollSearch
+from blockfit.models.two_mode.spectral_bound import SpectralBound
 from blockfit.models.two_mode.ties import Ties
 
 # The doll search runs alone for this long, and for longer while it seems close to the end.
@@ -65,12 +69,13 @@ class _Portfolio:
             if self.scheduler.goes_on():
                 self._try_dolls(*side)
         if self.scheduler.goes_on():
-            # A certificate has no reason for groups or for four-cycles.
+            # A certificate has no reason for groups, for four-cycles or for the spectral bound.
             if not self.keeper:
                 self.scheduler.add(DecompositionBound(self.sides, self.incumbent))
             self._add_tree()
             self._add_p_median()
             if not self.keeper:
+                self._add_spectral()
                 self._add_four_cycles()
         for dolls in self.searches:
             dolls.may_spread = self.tree is None  # a tree makes better use of a cluster
@@ -85,6 +90,11 @@ class _Portfolio:
             return 10.0
         if isinstance(engine, PMedianBound):
             return self._p_median_share(engine, unlimited)
+        if isinstance(engine, SpectralBound):
+            # Its bound grows in step with its work, so its first tile tells where it will end.
+            all_work = engine.work + engine.work_to_finish
+            will_lead = engine.bound * all_work >= self.scheduler.bound * engine.work
+            return 10.0 if will_lead else 0.0
         if isinstance(engine, DecompositionBound):
             rivals = [each for each in (self.tree, self.p_median) if each and not each.spent]
             if any(each.bound > engine.bound for each in rivals):
@@ -131,11 +141,14 @@ class _Portfolio:
         dolls = RussianDollSearch(model, ties.whole, order, self.incumbent)
         if saved:
             dolls.resume(saved)
+        dolls.advance(min(_HEAD_START, (work_left - dolls.work) / 14), scheduler.pool)
+        if not (saved or self.searches) and is_worth_a_race(dolls, work_left):
+            dolls = winner_of_race(dolls, scheduler.pool)
+            longest += dolls.lost_work
         self.searches.append(dolls)
         scheduler.add(dolls)
         if self.keeper:
             self.keeper.keep(of_dolls(dolls), self.incumbent)
-        dolls.advance(min(_HEAD_START, scheduler.work_left() / 14), scheduler.pool)
         while scheduler.goes_on() and dolls.work < longest and dolls.promising:
             dolls.advance(min(TURN, longest - dolls.work), scheduler.pool)
 
@@ -164,11 +177,23 @@ class _Portfolio:
         # Where the tree can afford its relaxation, that is the tighter one.
         work = self.scheduler.work_left()
         if self.tree is None or self.tree.first_work() > work / 2 or not self.sides[0][0].fixed:
-            self.p_median = best_side(self.sides, self.incumbent, 0.9 * work)
+            side = best_side(self.sides, self.incumbent.partition, 0.9 * work)
+            self.p_median = side.engine(self.incumbent) if side else None
         if self.p_median is not None:
             self.scheduler.add(self.p_median)
             if self.keeper:
                 self.keeper.keep(MediansEvidence(self.p_median, self.sides), self.incumbent)
+
+    def _add_spectral(self) -> None:
+        model, ties = min(self.sides, key=lambda side: side[1].shape[0])
+        rates = relaxed_rates(model.rates)
+        if ties.sparse or not rates or math.prod(ties.shape) < SPECTRAL.fewest_cells:
+            return
+        spectral = SpectralBound(ties, rates, min(model.k), self.incumbent)
+        # A semidefinite engine has planned for all but a tenth of the work.
+        is_cheap = spectral.work_to_finish < self.scheduler.work_left() / 10
+        if is_cheap or not (self.tree or self.p_median):
+            self.scheduler.add(spectral)
 
     def _add_four_cycles(self) -> None:
         # From the shorter mode there are fewer paths to try.

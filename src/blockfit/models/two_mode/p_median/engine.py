@@ -16,7 +16,12 @@ from blockfit.models.two_mode.p_median import all_sizes, all_sizes_witness, pric
 from blockfit.models.two_mode.p_median.all_sizes import AllSizes
 from blockfit.models.two_mode.p_median.all_sizes_witness import AllSizesBound
 from blockfit.models.two_mode.p_median.parameters import Parameters
-from blockfit.models.two_mode.p_median.patterns import PatternCosts, relaxed_rates, savings_of
+from blockfit.models.two_mode.p_median.patterns import (
+    PatternCosts,
+    cost_of_clusters,
+    relaxed_rates,
+    savings_of,
+)
 from blockfit.models.two_mode.p_median.pricing import PricedBound, Pricing
 from blockfit.models.two_mode.ties import Ties
 
@@ -37,19 +42,38 @@ class Evidence(NamedTuple):
         return sum(part.given(clusters) for part in self.parts)
 
 
+class Side(NamedTuple):
+    """What an engine would be built from, and its `ceiling`. It holds no copy of the cells."""
+
+    ties: Ties
+    rates: tuple[int, int]
+    clusters: int
+    groups: int
+    ceiling: int
+
+    def engine(self, incumbent: Incumbent) -> PMedianBound:
+        return PMedianBound(self.ties, self.rates, self.clusters, incumbent, self.groups)
+
+
 def best_side(
-    sides: Sequence[tuple[Model, Ties]], incumbent: Incumbent, work: float
-) -> PMedianBound | None:
-    """The engine for whichever mode loses less by being left free, if `work` is enough for it."""
+    sides: Sequence[tuple[Model, Ties]], best: Partition | None, work: float
+) -> Side | None:
+    """Whichever mode loses less by being left free, if `work` is enough for its engine."""
     rates = relaxed_rates(sides[0][0].rates)
     if rates is None or math.prod(sides[0][1].shape) > DEFAULTS.max_cells:
         return None
-    engines = [
-        PMedianBound(ties, rates, model.k[1], incumbent, groups)
+    affordable = [
+        Side(ties, rates, model.k[1], groups, _ceiling(ties, rates, best))
         for model, ties in sides
         if model.k[1] > 1 and (groups := _groups(ties.shape, model.k[1], work))
     ]
-    return max(engines, key=lambda each: each.ceiling, default=None)
+    return max(affordable, key=lambda each: each.ceiling, default=None)
+
+
+def _ceiling(ties: Ties, rates: tuple[int, int], best: Partition | None) -> int:
+    """With no partition, the columns are one cluster."""
+    cluster = np.zeros(ties.shape[1], np.intp) if best is None else best[not ties.flipped]
+    return cost_of_clusters(ties, rates, cluster)
 
 
 def _groups(shape: tuple[int, ...], clusters: int, work: float) -> int:
@@ -99,7 +123,7 @@ class PMedianBound:
             PatternCosts(savings[:, at::groups], int(unavoidable[at::groups].sum()), clusters)
             for at in range(groups)
         ]
-        self.ceiling = int(unavoidable.sum()) + _cost(savings, incumbent.partition, ties.flipped)
+        self.ceiling = _ceiling(ties, rates, incumbent.partition)
         self.evidence = Evidence(ties.flipped, rates, ())
         self.bound = self.root_bound = self.nodes = 0
         self.work, self.spent = 30 * savings.size, False
@@ -196,10 +220,3 @@ class PMedianBound:
         evidence = self.evidence._replace(parts=tuple(parts))
         if (bound := evidence.given(self.clusters)) > self.bound:
             self.bound, self.evidence = bound, evidence
-
-
-def _cost(savings: np.ndarray, partition: Partition | None, flipped: bool) -> int:
-    """Of the partition's column clusters with their best patterns; with none, of one cluster."""
-    cluster = np.zeros(savings.shape[1], np.intp) if partition is None else partition[not flipped]
-    sums = np.stack([savings[:, cluster == each].sum(1) for each in np.unique(cluster)])
-    return (int(np.abs(savings).sum()) - int(np.abs(sums).sum())) // 2

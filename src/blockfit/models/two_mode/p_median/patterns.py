@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from blockfit.core.cells import Layer
 from blockfit.models.two_mode.ties import Ties
 
 
@@ -34,11 +35,27 @@ def relaxed_rates(rates: np.ndarray) -> tuple[int, int] | None:
     return (high_rate, low_rate) if high_rate and low_rate else None
 
 
-def savings_of(ties: Ties, rates: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+def savings_of(
+    ties: Ties, rates: tuple[int, int], tile: tuple[slice, slice] = np.s_[:, :]
+) -> tuple[np.ndarray, np.ndarray]:
     """What each cell saves by a pattern of 1, and what each column costs at the least."""
-    high, low = (layer.dense().astype(np.int64) for layer in ties.layers)
-    full, empty = rates[0] * high, rates[1] * low
+    full, empty = (
+        rate * Layer(zero, cells[tile]).dense()
+        for rate, (zero, cells) in zip(rates, ties.layers, strict=True)
+    )
     return empty - full, np.minimum(full, empty).sum(0)
+
+
+def cost_of_clusters(ties: Ties, rates: tuple[int, int], cluster: np.ndarray) -> int:
+    """Of these column clusters with their best patterns."""
+    cost = 0
+    for members in (np.flatnonzero(cluster == each) for each in np.unique(cluster)):
+        full, empty = (
+            rate * (cells[:, members].sum(1, dtype=np.int64) + zero * len(members))
+            for rate, (zero, cells) in zip(rates, ties.layers, strict=True)
+        )
+        cost += int(np.minimum(full, empty).sum())
+    return cost
 
 
 class PatternCosts:

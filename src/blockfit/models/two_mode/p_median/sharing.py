@@ -14,8 +14,7 @@ from blockfit.core.threads import ALONE
 from blockfit.models.incumbent import Incumbent
 from blockfit.models.scheduler import SECOND
 from blockfit.models.two_mode.model import Model, model_of
-from blockfit.models.two_mode.p_median.engine import DEFAULTS, PMedianBound, best_side
-from blockfit.models.two_mode.p_median.patterns import relaxed_rates
+from blockfit.models.two_mode.p_median.engine import DEFAULTS, Side, best_side
 from blockfit.models.two_mode.ties import Ties
 
 
@@ -31,8 +30,8 @@ def serves_a_row(
     in_line = min(sum(each.k[mode] == problem.k[mode] for each in grid) for mode in (0, 1))
     if min(problem.k) == 1 or in_line <= 2:
         return False
-    engine = _engine(problem, partition, DEFAULTS.least_shares * effort)
-    return engine is not None and engine.ceiling > DEFAULTS.least_ceiling * engine.incumbent.value
+    side = _side(problem, partition, DEFAULTS.least_shares * effort)
+    return side is not None and side.ceiling > DEFAULTS.least_ceiling * problem.total(partition)
 
 
 def bounds_by_row(
@@ -42,29 +41,30 @@ def bounds_by_row(
     rows: dict[tuple[Any, ...], list[int]] = {}
     for at, (problem, partition) in enumerate(known):
         # A row may turn out to hold this fit alone, so its share must pay for the chosen mode.
-        if (better := _engine(problem, partition, DEFAULTS.least_shares * effort)) is None:
+        if (better := _side(problem, partition, DEFAULTS.least_shares * effort)) is None:
             continue
-        mode = int(not better.evidence.flipped)
+        mode = int(not better.ties.flipped)
         # Equal units and rates make the relaxed problems of a row one and the same.
-        rates = relaxed_rates(model_of(problem, False).rates)
-        rows.setdefault((mode, problem.k[mode], problem.relation.costs.unit, rates), []).append(at)
+        relaxed = mode, problem.k[mode], problem.relation.costs.unit, better.rates
+        rows.setdefault(relaxed, []).append(at)
     for (mode, *_), row in rows.items():
         problem, partition = known[row[-1]]
         allowed = effort * min(max(len(row), DEFAULTS.least_shares), DEFAULTS.most_shares)
-        if engine := _engine(problem, partition, allowed, mode):
+        if side := _side(problem, partition, allowed, mode):
+            incumbent = Incumbent(problem, Budget())
+            incumbent.offer(partition)
+            engine = side.engine(incumbent)
             engine.advance(math.inf, ALONE, allowed * SECOND)
             yield from ((at, engine.bound * problem.relation.costs.unit) for at in row)
 
 
-def _engine(
-    problem: Problem, partition: Partition | None, effort: float, mode: int | None = None
-) -> PMedianBound | None:
+def _side(
+    problem: Problem, partition: Partition, effort: float, mode: int | None = None
+) -> Side | None:
     """mode: the one that keeps its clusters, or None for the better."""
-    incumbent, model = Incumbent(problem, Budget()), model_of(problem, False)
-    if partition is not None:
-        incumbent.offer(partition)
+    model = model_of(problem, False)
     sides: list[tuple[Model, Ties]] = [
         (model.transposed(), Ties(problem, True)),
         (model, Ties(problem, False)),
     ]
-    return best_side(sides if mode is None else [sides[mode]], incumbent, effort * SECOND)
+    return best_side(sides if mode is None else [sides[mode]], partition, effort * SECOND)
