@@ -166,4 +166,4 @@ def test_the_command_the_export_and_the_report_agree(noisy, tmp_path, monkeypatc
 
 def test_a_report_says_when_it_has_no_stability(noisy):
     page = plots.report_html(noisy, resamples=0, shuffles=0, runs=0, samples=2)
-    assert "Stability was not measured" in page and "<th>Stability" not in page
+    assert "Stability was not measured" in page and ">Stability<" not in page

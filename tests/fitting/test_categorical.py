@@ -98,7 +98,7 @@ def test_figures_and_the_report_name_the_answers(votes):
     key = [text.get_text() for text in plots.plot_array(fit).legends[0].get_texts()]
     assert {"Abstained", "No, against its block", "Missing"} <= set(key)
     assert "Abstained\n0.75" in [text.get_text() for text in plots.plot_image(fit).axes[0].texts]
-    assert "abstain 0.75" in plots.report_html(fit)
+    assert "abstain 75%" in plots.report_html(fit)
 
 
 def test_only_a_categorical_fit_needs_the_new_format(votes, capsys):

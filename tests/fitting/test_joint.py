@@ -126,4 +126,4 @@ def test_the_command_fits_saves_and_checks(tmp_path, monkeypatch, capsys):
 def test_the_report_shows_every_relation_and_keeps_names_as_text(tmp_path):
     (path := tmp_path / "a.net").write_text(PAJEK)
     page = plots.report_html(fitted(path, Blockmodel(2)))
-    assert page.count("<img") == 2 and "heeds &lt;b&gt;" in page
+    assert page.count("<canvas") == 2 and "heeds &lt;b&gt;" in page

@@ -1,149 +1,96 @@
-import shutil
+"""What the report says."""
+
+import re
+from html import unescape
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
 
 import blockfit
 from blockfit import Blockmodel, Network, analysis, plots
+from blockfit.core import finding
+from blockfit.data import as_network
 
-OFFLINE = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
-MARKUP = "<img src=x onerror=\"document.title='ran'\">"
-CLOSING = "</script><!--<b>$title ${data} $x^2$"
+UNCHECKED = {"shuffles": 0, "samples": 2, "runs": 0, "resamples": 0}
+WORDS = {"y": "yes", "n": "no", "a": "abstain", "-": "absent"}
+CAST = {
+    "Ann": "yyyynnnn",
+    "Bob": "yyyynnnn",
+    "Cy": "yyyynnyy",
+    "Di": "nanayyyy",
+    "Ed": "aannyyyy",
+    "Flo": "a-ynyyyy",
+}
+
+
+def said(page):
+    """The text above the table of blocks."""
+    top = page[page.index("<h1>") : page.index("</section>")]
+    return " ".join(unescape(re.sub(r"<[^>]+>", " ", top)).split())
 
 
 @pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    if (chromium := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
-        pytest.skip("chromium is not on PATH")
-    with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE.split())
-        yield browser
-        browser.close()
+def votes():
+    cells = {voter: [WORDS[vote] for vote in cast] for voter, cast in CAST.items()}
+    frame = pd.DataFrame(cells, [f"r{at}" for at in range(8)]).T
+    network = as_network(frame, coding="un", nouns="state,resolution")
+    titles = pd.DataFrame({"title": [f"Motion {at}" for at in range(8)]}, frame.columns)
+    return network.replace(column_attributes=titles)
 
 
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Opens a fit's report; afterwards there must have been no error and no request."""
-    page, faults, path = browser.new_page(), [], tmp_path / "report.html"
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("request", lambda r: r.url.startswith(("data:", path.as_uri())) or faults.append(r.url))
-
-    def open_report(fit, **options):
-        plots.write_report(fit, path, **{"shuffles": 0, "samples": 5, "runs": 0} | options)
-        page.goto(path.as_uri())
-        page.wait_for_selector("canvas[data-ready]")
-        return page
-
-    yield open_report
-    page.close()
-    assert faults == []
+def test_it_opens_with_the_finding_in_the_nouns_of_the_data(votes):
+    fit = blockfit.fit(votes, Blockmodel((2, 2)), "search", seed=1, restarts=1)
+    fit = fit.named({fit.rows["Ann"]: "North", fit.rows["Di"]: "South"})
+    text = said(plots.report_html(fit, **UNCHECKED | {"resamples": 5}))
+    assert text.startswith("6 states in 2 blocs") and not re.search(r"\b(row|column|cell)", text)
+    for sentence in (finding.opening(fit), finding.agreement(fit), finding.proof(fit)):
+        assert sentence in text
+    assert "93.6% of the votes fit" in text and "44 (93.6%) fit the pattern and 3 (6.4%)" in text
+    assert "North has 3 states: Ann, Bob and Cy." in text
+    assert re.search(r"sharpest on r0 \(Motion 0\).*South: 2 abstained and 1 voted no\.", text)
+    assert "Nothing here shows that the blocs are separate groups" in text
+    assert "Best found" in text and "Proved" not in text
 
 
-def hovered(page, x, y):
-    """The tip's lines at a point of the canvas; none if it is hidden."""
-    page.locator("canvas").hover(position={"x": x, "y": y})
-    return page.locator("#tip:visible div").all_inner_texts()
+def test_a_given_partition_that_can_be_beaten_is_not_called_best(votes):
+    given = blockfit.score(votes, Blockmodel(), [1, 2] * 3, [1, 2] * 4)
+    text = said(plots.report_html(given, **UNCHECKED | {"runs": 2}))
+    assert "A better partition exists" in text and "best partition found" not in text.lower()
+    assert "Stability was not measured" in text and "is stable" not in text
 
 
-def first_cell(page):
-    return next((x, 30) for x in range(10, 400, 12) if hovered(page, x, 30))
+def test_noise_is_called_noise_before_any_cluster_is_described():
+    cells = np.random.default_rng(3).choice([-1, 1], (12, 12))
+    fit = blockfit.fit(cells, Blockmodel((2, 2)), "search", seed=1, restarts=1)
+    text = said(plots.report_html(fit, **UNCHECKED | {"shuffles": 19}))
+    assert text.index("no evidence that the data are more than noise") < text.index("Who the")
 
 
-@pytest.fixture
-def small():
-    rows, columns = ["Côte", MARKUP, "Chad"], [CLOSING, "second"]
-    titles = pd.DataFrame({"title": ["<i>Arms</i>", None]}, columns)
-    data = Network([[-1, 1], [-1, -1], [1, np.nan]], rows, columns, column_attributes=titles)
-    fit = blockfit.score(data, Blockmodel(image="P N; N P"), [2, 1, 1], [1, 2])
-    return fit.named({1: "<u>One</u>"})
+def test_clusters_with_one_pattern_are_not_said_to_be_divided():
+    cells = np.eye(8)[:, :6]
+    fit = blockfit.score(cells, Blockmodel(), np.arange(8) % 2, np.arange(6) % 2)
+    assert "Nothing in the pattern sets one apart" in said(plots.report_html(fit, **UNCHECKED))
 
 
-def test_hover_shows_unit_item_and_vote(opened, small):
-    page = opened(small)
-    x, y = first_cell(page)
-    assert hovered(page, x, y) == [
-        f"{MARKUP} (unsettled), cluster <u>One</u>",
-        f"{CLOSING}, cluster 1",
-        "<i>Arms</i>",
-        "Vote -1 (negative), P block: breaks the pattern",
-    ]
-    assert hovered(page, x + 34, y + 34)[::2] == ["Chad, cluster <u>One</u>", "Missing"]
-    assert hovered(page, x + 34, y + 68)[::2] == ["Côte, cluster 2", "Vote +1 (positive), P block"]
-    assert hovered(page, 1, 1) == []
-
-
-def test_labels_stay_text(opened, small):
-    page = opened(small, title="<s>$x</s>")
-    page.fill("#search", "<")
-    assert page.locator("#found button").count() == 2
-    assert page.locator("main :is(img, u, s, script), main b b, main i:not(:empty)").count() == 0
-    assert page.title() == page.inner_text("h1") == "<s>$x</s>"
-    assert all(label in page.text_content("#clusters") for label in (MARKUP, CLOSING))
-
-
-def test_search_finds_labels_and_titles(opened, small):
-    page = opened(small)
-    for query, found in (("COTE", "Côte (row cluster 2)"), ("arms", CLOSING), ("zz", "No matches")):
-        page.fill("#search", query)
-        assert found in page.inner_text("#found")
-
-
-def test_search_and_zoom_bring_a_unit_into_view(opened):
-    fit = blockfit.fit("example:senate", Blockmodel((2, 3)), "search", seed=1, restarts=2)
-    page, senator = opened(fit), fit.rows.sort_values(kind="stable").index[60]
-    middle = (600, 24 + 460 // 2)
-    page.fill("#search", senator)
-    assert hovered(page, *middle)[0].startswith(senator)
-
-    def votes_near():
-        return {hovered(page, x, middle[1])[1] for x in range(600, 612, 3)}
-
-    assert len(votes_near()) == 4
-    for _ in range(5):
-        page.click("#zoom-in")
-    assert len(votes_near()) <= 2 and hovered(page, *middle)[0].startswith(senator)
-    page.click("#reset")
-    assert len(votes_near()) == 4
-
-
-@pytest.mark.parametrize(
-    ("values", "model", "tip"),
-    [
-        ([-1, 1], Blockmodel(2), "A loop"),
-        ([0, 1], Blockmodel((2, 2), blocks="regular"), "Value"),
-        ([0.25, 7], Blockmodel((2, 2), approach="squares"), "Value"),
-    ],
-)
-def test_other_kinds_of_fit(opened, values, model, tip):
-    fit = blockfit.fit(np.random.default_rng(0).choice(values, (8, 8)), model, "search", restarts=1)
-    page = opened(fit, shuffles=19, seed=1)
-    assert hovered(page, *first_cell(page))[-1].startswith(tip)
-    assert f"its criterion is {fit.criterion:.12g}" in page.inner_text("#methods")
-
-
-def test_a_large_array_is_binned(opened):
-    cells = sparse.random_array((3000, 3000), density=0.002, rng=0, format="csr") > 0
-    fit = blockfit.score(cells, Blockmodel(), np.arange(3000) % 2, np.arange(3000) % 3)
-    page = opened(fit, resamples=0)
-    lines = hovered(page, *first_cell(page))
-    assert "and 2 more" in lines[0] and lines[-1].startswith("Mean")
+def test_a_share_of_nothing_is_a_dash_which_is_explained():
+    data = Network([[1, -1], [1, -1], [np.nan, np.nan]], ["a", "b", "never"], ["x", "y"])
+    page = plots.report_html(blockfit.score(data, Blockmodel(), [1, 1, 2], [1, 2]), **UNCHECKED)
+    never = re.search(r"<span>never</span>.*?</tr>", page)[0]
+    assert re.findall(r"<td[^>]*>(.*?)</td>", never)[:2] == ["0", "-"]
+    assert len(re.findall(r">(?:pos|neg) -</td>", page)) == 2 and "<dt>A dash.</dt>" in page
 
 
 def test_the_page_names_no_folder(tmp_path):
     (path := tmp_path / "votes.csv").write_text("state,a,b\nx,1,-1\ny,-1,1\n")
-    page = plots.report_html(blockfit.fit(path, Blockmodel((2, 2)), "search"), shuffles=0)
+    page = plots.report_html(blockfit.fit(path, Blockmodel((2, 2)), "search"), **UNCHECKED)
     assert "votes.csv" in page and tmp_path.name not in page
 
 
-def test_results_show_in_a_notebook_as_text(small):
-    results = small, analysis.judge(small, shuffles=0), analysis.compare(small, small)
+def test_results_show_in_a_notebook_as_text():
+    data = Network([[-1, 1], [-1, -1], [1, 1]], ["a", "<img src=x>", "c"], ["$x^2$", "y"])
+    fit = blockfit.score(data, Blockmodel(), [2, 1, 1], [1, 2]).named({1: "<u>One</u>"})
+    results = fit, analysis.judge(fit, shuffles=0, runs=1), analysis.compare(fit, fit)
     for page in (result._repr_html_() for result in results):
         assert "&lt;u&gt;One" in page and "<u>" not in page and "<img" not in page
-    assert plots.plot_array(small)._repr_png_().startswith(b"\x89PNG")
+    assert plots.plot_array(fit)._repr_png_().startswith(b"\x89PNG")

@@ -31,6 +31,11 @@ def test_how_votes_became_an_array_reaches_the_report(tmp_path, monkeypatch, cap
     about = json.loads(capsys.readouterr().out)["provenance"]
     page = (tmp_path / "a.html").read_text("utf-8")
     assert "<i>Ed" not in page
-    for fact in (about["source"], about["coding"], "session 36", "'<i>Ed'"):
-        assert unescape(page).count(fact) >= 2  # in the methods paragraph and the record
+    text = unescape(page)
+    assert all(fact in text for fact in (about["source"], about["coding"], "'<i>Ed'"))
+    assert (
+        "The data come from the records of votes in v.csv. We selected the roll calls that belong "
+        "to session 36. We left out 1 voter with no vote on 25% or more of the roll calls (<i>Ed). "
+        "We coded a yes as 1, a no as \N{MINUS SIGN}1 and an abstention as 0."
+    ) in text
     assert "<small>Motion number 4</small>" in page

@@ -66,7 +66,8 @@ def test_a_page_has_one_count_which_includes_what_judging_met(fit):
     assert (given.n_optima, given.unsettled_rows) == (1, [])
     page = plots.report_html(given, shuffles=0, seed=1)
     met = analysis.judge(given, shuffles=0, seed=1).fit.n_optima
-    assert met > 1 and re.findall(r"at least (\d+)", page) == [str(met)] * 4
+    assert met > 1 and re.findall(r"at least (\d+)[.<] ?\D", page) == [str(met)] * 2
+    assert re.findall(r"At least (\d+) other", page) == [str(met - 1)] * 2
     assert marked_rows(page) == ["twin1", "twin2"]
 
 

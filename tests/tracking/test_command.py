@@ -42,7 +42,7 @@ def test_every_output_keeps_labels_as_text(run):
         f"{TRACK} --name a=East --name C=West {outputs}"
     )
     page = Path("r.html").read_text()
-    assert "<b>$x" not in page and "=&lt;b&gt;$x" in page and "With West in late: a; b" in page
+    assert "<b>$x" not in page and "=&lt;b&gt;$x" in page and "West in late on: <small>a; b" in page
     assert "$x^$" in Path("f.svg").read_text()
     assert pd.read_excel("rows.xlsx", index_col=0).loc[MOVER].nunique() == 2
     assert pd.read_excel("moves.xlsx").iloc[0].tolist()[5:10] == [6, 0, 0, 6, 1]

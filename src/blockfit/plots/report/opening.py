@@ -1,0 +1,57 @@
+"""The top of a fit's page: its title, its main figures, and what its terms mean."""
+
+from typing import Any
+
+from blockfit.core import finding
+from blockfit.core.wording import shares
+from blockfit.plots.report.phrases import sentences
+from blockfit.plots.report.subject import Subject
+
+Tile = tuple[str, str]
+PARTITION = "A partition is any way of forming the clusters, and the best has the least criterion."
+
+
+def title(subject: Subject) -> str:
+    fit = subject.fit
+    units = subject.nouns.row.counted(len(fit.labels[0]))
+    return f"{units} in {subject.nouns.cluster(0).counted(len(fit.types))}"
+
+
+def lead(subject: Subject) -> str:
+    return sentences(
+        finding.opening(subject.fit), _pattern(subject), finding.agreement(subject.fit)
+    )
+
+
+def _pattern(subject: Subject) -> str:
+    row, column = (subject.cluster_noun(mode).one for mode in (0, 1))
+    if subject.fit.one_mode:
+        return f"The pattern says what ties to expect within each {row}, and from one to another."
+    if subject.nouns.cell.one == "vote":
+        return f"The pattern says how each {row} is expected to vote on each {column}."
+    return f"The pattern says what ties to expect between each {row} and each {column}."
+
+
+def fit_tiles(subject: Subject) -> list[Tile]:
+    counts = finding.tally(subject.fit)
+    if not counts or not sum(counts):
+        return []
+    if counts.neither:
+        cells = f"{subject.nouns.cell.many} that count either way fit the pattern"
+        counting = counts.fitting + counts.breaking
+        return [(f"{counts.fitting:,} of {counting:,}", cells)] * bool(counting)
+    return [(shares(counts)[0], f"of the {subject.nouns.cell.many} fit the pattern")]
+
+
+def proof_tile(fit: Any, is_beaten: bool = False) -> Tile:
+    """Of a Fit, a JointFit or a Tracking."""
+    if fit.status == "optimal":
+        return "Proved best", "under this model"
+    if is_beaten:
+        return "Not the best", "a better partition exists"
+    if getattr(fit, "method", "") in ("score", "indirect"):
+        return "Not searched", "no better partition was sought"
+    if fit.lower_bound > 0:
+        gap = finding.gap_share(fit.criterion, fit.lower_bound)
+        return "Best found", f"and within {gap} of the best possible"
+    return "Best found", "not proved to be the best possible"
