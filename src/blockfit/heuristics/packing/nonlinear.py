@@ -10,10 +10,19 @@ from blockfit.core.blocktypes import DOMINANT_TYPES, HOMOGENEITY, LINE_TYPES
 from blockfit.core.network import dense
 from blockfit.core.relation import Relation
 from blockfit.heuristics.packing.costs import Packing
+from blockfit.heuristics.packing.levels import LevelPacking
 from blockfit.heuristics.packing.structure import is_counted
 from blockfit.heuristics.parameters import Parameters
 from blockfit.heuristics.state.kinds import APPROACHES, SUMMARIES
-from blockfit.heuristics.state.nonlinear import STANDING, Cover, Lines, Medians, Reading, Side
+from blockfit.heuristics.state.nonlinear import (
+    STANDING,
+    Counts,
+    Cover,
+    Lines,
+    Medians,
+    Reading,
+    Side,
+)
 from blockfit.jit.simd import WIDTH, padded
 
 
@@ -24,13 +33,17 @@ class Nonlinear:
         self.relation, self.parameters = relation, parameters
         self.slots, self.origin = list(packing.layers), packing.origin
         self.counted = is_counted(relation)
+        is_complete_binary = relation.approach == "binary" and relation.network.missing is None
+        self.levels = LevelPacking(relation) if self.counted and not is_complete_binary else None
         self.by_cells = relation.by_lines and not self.counted
         self.has_line_types = self.by_cells and not relation.names.isdisjoint(LINE_TYPES)
 
     def shapes(self) -> dict[Any, Any]:
         relation, k = self.relation, self.relation.k
         shapes: dict[Any, Any] = {}
-        if self.counted:
+        if self.levels:
+            shapes = {"cost": (k, np.float64)} | self.levels.shapes()
+        elif self.counted:
             shapes = {"covered": ((*k, 2), np.float64), "cost": (k, np.float64)}
             is_dominant = not relation.names.isdisjoint(DOMINANT_TYPES)
             shapes["fullest"] = ((*k, 2 * is_dominant), np.float64)
@@ -53,17 +66,19 @@ class Nonlinear:
         """The optional fields of `Tables`."""
         k, reading = self.relation.k, self._reading()
         parts: dict[str, Any] = {"reading": reading}
-        if self.counted:
+        if self.levels:
+            parts["cover"] = Cover(cost=views["cost"], levels=self.levels.record(views))
+        elif self.counted:
             gains, raised = np.zeros((2, 2, max(k), max(k)))
-            parts["cover"] = Cover(
+            counts = Counts(
                 scaled=reading.scaled,
                 covered=views["covered"],
                 fullest=views["fullest"],
-                cost=views["cost"],
                 gains=gains,
                 raised=raised,
                 maxima=np.zeros(WIDTH),
             )
+            parts["cover"] = Cover(cost=views["cost"], counts=counts)
         if self.by_cells:
             found = np.zeros((k[0], k[1] + 1))
             parts["medians"] = Medians(

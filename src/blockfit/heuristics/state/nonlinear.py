@@ -65,13 +65,53 @@ class Medians:
 
 
 @record
-class Cover:
+class Counts:
     scaled: bool
     # State
     covered: np.ndarray  # (k, l, 2) the block's rows, and its columns, that have a tie or a loop
     fullest: np.ndarray  # (k, l, 2) the most ties in a row, and in a column; empty if not needed
-    cost: np.ndarray  # (k, l)
     # Work space
     gains: np.ndarray  # (2, most k, most k) the lines that a unit would give a first tie
     raised: np.ndarray  # like `gains`: the most that a line with a tie to the unit would have
     maxima: np.ndarray  # (WIDTH,)
+
+
+@record
+class LevelSide:
+    starts: np.ndarray  # (units + 1,) each unit's ties, without its loop
+    others: np.ndarray
+    levels: np.ndarray
+    gap_starts: np.ndarray  # (units + 1,) its missing cells
+    gaps: np.ndarray
+    # State
+    home: np.ndarray  # (units,) its cluster + 1, or 0 while it is in none
+    held: np.ndarray  # (units, other k, levels) its ties into each cluster
+    peak: np.ndarray  # (units, other k) the level of its line: the highest that it holds
+    # Work space: what one unit would change by entering each cluster
+    raised: np.ndarray  # (k, other k, levels) in the other side's `lines`
+    spared: np.ndarray  # (k, other k, 3)
+    filled: np.ndarray  # (other k,)
+
+
+@record
+class Levels:
+    sides: tuple[LevelSide, LevelSide]
+    shortfall: np.ndarray  # (levels,) from a full tie; level 0 is no tie
+    scaled: bool
+    loops: np.ndarray  # (units,) their levels; empty for two-mode data
+    loop_is_missing: np.ndarray
+    # State
+    lines: np.ndarray  # (k, l, 2, levels) the block's rows, and its columns, at each level
+    spared: np.ndarray  # (k, l, 3) what its missing cells would pay in rre, cre and reg
+    filled: np.ndarray  # (k, l) its cells, each up to a full tie; a missing one counts as full
+    # Work space
+    sent: np.ndarray  # (units,) the levels of one unit's row; for one mode with missing cells
+
+
+@record
+class Cover:
+    """Each block's cost, kept up to date by one of two means."""
+
+    cost: np.ndarray  # (k, l) state
+    counts: Counts | None = None
+    levels: Levels | None = None
