@@ -167,3 +167,10 @@ def test_the_command_the_export_and_the_report_agree(noisy, tmp_path, monkeypatc
 def test_a_report_says_when_it_has_no_stability(noisy):
     page = plots.report_html(noisy, resamples=0, shuffles=0, runs=0, samples=2)
     assert "Stability was not measured" in page and ">Stability<" not in page
+
+
+def test_large_data_get_fewer_resamples_unless_a_number_is_given(monkeypatch):
+    fit = fitted(planted((10, 12), (2, 2), noise=0.1, seed=1).network, (2, 2))
+    monkeypatch.setattr("blockfit.analysis.inference.resampling.MOST_RESAMPLED_CELLS", 120 * 22)
+    assert confidence(fit, seed=1, jobs=1).resamples == 22
+    assert confidence(fit, resamples=23, seed=1, jobs=1).resamples == 23

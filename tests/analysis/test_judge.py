@@ -12,8 +12,10 @@ from scipy import sparse
 import blockfit
 from blockfit import Blockmodel, InputError, Network
 from blockfit.analysis import inconsistencies, judge, permutation_test
+from blockfit.analysis.diagnostics import cell_costs
 from blockfit.analysis.diagnostics.cell_costs import CellCosts
 from blockfit.analysis.fits import side_by_side
+from blockfit.analysis.inference import shuffling
 from blockfit.analysis.inference.shuffling import by_swaps, by_trades
 from blockfit.core.problem import Problem
 from blockfit.experiments.generator import planted
@@ -199,3 +201,31 @@ def test_regular_blocks_blame_no_single_cell():
     assert result.inconsistent is None and "rate" not in result.rows and "margin" in str(result)
     with pytest.raises(InputError, match="judged as a whole"):
         result.breaks()
+
+
+def test_a_test_that_is_too_large_is_left_out_and_the_rest_is_run(monkeypatch):
+    fit = quick_fit(planted((20, 30), (2, 2), noise=0.2, seed=1).network, Blockmodel((2, 2)))
+    ties = min((fit.network.values == sign).sum() for sign in (1, -1))
+    options = {"samples": 5, "runs": 6, "seed": 1, "jobs": 1}
+    monkeypatch.setattr(shuffling, "MAX_TIES", 50)
+    monkeypatch.setattr(shuffling, "MAX_SHUFFLED_TIES", 25 * ties)
+    result = judge(fit, **options)
+    assert result.test is None and "left out" in result.verdict and "19 to 25" in result.verdict
+    assert result.rows.equals(judge(fit, shuffles=0, **options).rows)
+    assert judge(fit, shuffles=25, **options).test.structured
+    with pytest.raises(InputError, match="too large for 26 shuffles"):
+        permutation_test(fit, shuffles=26)
+    monkeypatch.setattr(shuffling, "MAX_SHUFFLED_TIES", 18 * ties)
+    assert "random sample" in judge(fit, shuffles=19, **options).verdict
+
+
+@pytest.mark.parametrize("values", [(-1, 0, 1, np.nan), range(-6, 6)])
+def test_sums_are_the_same_by_counting_values_and_in_slabs(monkeypatch, values):
+    cells = np.sort(np.random.default_rng(0).choice(values, (12, 9)), 0)  # some values come late
+    rows, columns = np.arange(12) % 3, np.arange(9) % 2
+    fit = blockfit.score(cells, Blockmodel(alpha=0.3), rows, columns)
+    monkeypatch.setattr(cell_costs, "SLAB_CELLS", 20)
+    counted = CellCosts(fit).by_unit(1)
+    monkeypatch.setattr(cell_costs, "FEW_VALUES", 0)
+    assert np.array(counted) == pytest.approx(np.array(CellCosts(fit).by_unit(1)))
+    assert counted.cost.sum() == pytest.approx(fit.criterion)

@@ -206,3 +206,14 @@ def test_the_default_bounds_every_fit_and_spares_those_beyond_an_unproved_one():
     assert (by_k[1, 4].status, by_k[3, 3].status) == ("optimal", "feasible")
     assert by_k[1, 4].settings["effort"] is None and by_k[3, 4].settings["effort"] == 0.1
     assert by_k[3, 4].criterion <= by_k[3, 3].criterion <= by_k[2, 3].criterion
+
+
+def test_a_large_sweep_measures_stability_and_says_that_it_leaves_out_the_folds(
+    monkeypatch, caplog
+):
+    monkeypatch.setattr("blockfit.analysis.selection.sweeps.LARGE_CELLS", 100)
+    network = planted((12, 14), (2, 2), noise=0.05, seed=1).network
+    with caplog.at_level("INFO", "blockfit"):
+        result = sweep(network, "2,2:3", resamples=20, **QUICK)
+    assert result.choice is not None and not result.held_out_errors
+    assert "Leaving out the held-out errors" in caplog.text

@@ -24,6 +24,7 @@ from blockfit.fitting.methods import solve
 LIMITS = ("restarts", "effort", "time_limit")  # the options of `fit` that set its budget
 # The effort for a bound, in a series in which an easier fit has already gone unproved.
 BOUND_EFFORT = 0.1
+MOST_CELLS_HELD = 100_000_000  # by all threads together, at about 20 bytes each
 
 # Called with a few words on how far a series of fits has come.
 Show = Callable[[str], None] | None
@@ -86,6 +87,13 @@ def side_by_side(task: Callable[..., Answer], count: int, jobs: int | None) -> I
             yield from pool.imap(lambda at: task(at, jobs=1, progress=watch), range(alone, count))
         finally:
             ended.set()
+
+
+def jobs_for(network: Network, jobs: int | None) -> int:
+    """For tasks that each hold a copy of the data: all cores, unless memory would run short."""
+    if jobs is not None:
+        return threads(jobs)
+    return min(threads(None), max(MOST_CELLS_HELD // max(network.stored.size, 1), 1))
 
 
 def is_plain(options: Mapping[str, Any]) -> bool:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from blockfit.analysis.fits import problem_of
 from blockfit.core.blocktypes import HOMOGENEITY
@@ -14,6 +15,7 @@ from blockfit.core.network import dense
 from blockfit.core.partition import members
 
 SLAB_CELLS = 1_000_000
+FEW_VALUES = 8  # up to so many, counting the cells of each value beats measuring every cell
 
 # From cells' values (NaN if they do not count) and costs, the quantities to add up.
 Measure = Callable[[np.ndarray, np.ndarray], list[np.ndarray]]
@@ -114,12 +116,31 @@ class CellCosts:
         at = (loops, partition.rows[rows], partition.columns[columns])
         return Cells(rows, columns, values, self._costs(values, at))
 
+    def _slabs(self) -> Iterator[slice]:
+        rows = self.network.shape[0]
+        step = max(SLAB_CELLS * rows // max(self.network.stored.size, 1), 1)
+        return (slice(first, first + step) for first in range(0, rows, step))
+
+    @cached_property
+    def _coded(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """(the values, each cell's place among them) of dense two-mode data that have few."""
+        if self.network.is_sparse or self.relation.one_mode:
+            return None
+        cells, values = self.network.stored, np.zeros(0)
+        codes = np.empty(cells.shape, np.uint8)
+        for slab in self._slabs():
+            listed = np.append(values, cells[slab])
+            places, found = pd.factorize(listed, use_na_sentinel=False)
+            if len(found) > FEW_VALUES:
+                return None
+            codes[slab], values = places[len(values) :].reshape(-1, cells.shape[1]), found
+        return values, codes
+
     def stored(self) -> Iterator[Cells]:
         """In slabs: every cell that is not a plain 0, and every loop of one-mode data."""
         network, one_mode = self.network, self.relation.one_mode
-        step = max(SLAB_CELLS * network.shape[0] // max(network.stored.size, 1), 1)
-        for first in range(0, network.shape[0], step):
-            slab = network.values[first : first + step]
+        for band in self._slabs():
+            slab, first = network.values[band], band.start
             if network.is_sparse:
                 listed = slab.tocoo()
                 rows, columns, values = listed.row + first, listed.col, listed.data
@@ -152,14 +173,29 @@ class CellCosts:
         homes = [np.zeros(len(size), np.intp) for size in sizes]
         for home, group, cluster in zip(homes, groups, self.fit.partition, strict=True):
             home[group] = cluster
-        of_zeros = np.array(measure(np.zeros(self.relation.k), self.zero_costs), float)
-        of_zeros = of_zeros[:, homes[0]][:, :, homes[1]]
+        width = len(sizes[1])
+
+        def of_one_cell(value: float) -> np.ndarray:
+            values = np.full(self.relation.k, value)
+            by_block = np.array(measure(values, self._costs(values, (0,))), float)
+            return by_block[:, homes[0]][:, :, homes[1]]
+
+        of_zeros = of_one_cell(0.0)
         sums, zeros = np.zeros(of_zeros.shape), np.outer(*sizes)
+        if self._coded is not None:
+            values, codes = self._coded
+            counts = np.zeros((*zeros.shape, len(values)), np.int64)
+            for slab in self._slabs():
+                places = (row_group[slab, None] * width + column_group) * len(values) + codes[slab]
+                np.add.at(counts.reshape(-1), places.ravel(), 1)
+            for code, value in enumerate(values):
+                sums += of_one_cell(value) * counts[:, :, code]
+            return sums
         for cells in self.stored():
-            at = (row_group[cells.rows], column_group[cells.columns])
-            np.subtract.at(zeros, at, 1)
+            at = row_group[cells.rows] * width + column_group[cells.columns]
+            np.subtract.at(zeros.reshape(-1), at, 1)
             for total, quantity in zip(sums, measure(cells.values, cells.costs), strict=True):
-                np.add.at(total, at, quantity.astype(float))
+                np.add.at(total.reshape(-1), at, quantity.astype(float))
         return sums + of_zeros * zeros
 
     @cached_property

@@ -13,11 +13,8 @@ from blockfit.analysis.comparison.agreement import adjusted_rand_of
 from blockfit.analysis.diagnostics.cell_costs import CellCosts
 from blockfit.analysis.diagnostics.units import Rivals, inconsistencies, seek_rivals, unit_tables
 from blockfit.analysis.fits import Show, shown_clusters, with_data
-from blockfit.analysis.inference.permutation import (
-    FEWEST_SHUFFLES,
-    PermutationTest,
-    permutation_test,
-)
+from blockfit.analysis.inference.permutation import PermutationTest, permutation_test
+from blockfit.analysis.inference.shuffling import FEWEST_SHUFFLES, TooLargeToShuffle
 from blockfit.analysis.results import listed, records
 from blockfit.core import finding, screen, summary
 from blockfit.core.checks import drawn, whole
@@ -46,7 +43,8 @@ class Judgement(Result):
         unsettled: it is tied, or an equally good partition puts it elsewhere.
         moves_in_ties, moves_in_near: the share of tied and of near-tied partitions that move it.
             These describe the criterion on these very data; `confidence` says how sure a unit is.
-    test: None if no shuffles were asked for.
+    test: None if no shuffles were asked for, or more than these data allow.
+    left_out: in that last case, why, and how to have the test.
     inconsistent: the cells that break the pattern; None where that has no meaning.
     at_stake: the cells that could: the ties of signed data, or else all observed cells.
     interrupted: Ctrl-C cut the permutation test or the search for rivals short.
@@ -63,9 +61,13 @@ class Judgement(Result):
     at_stake: int
     seed: int
     interrupted: bool = False
+    left_out: str | None = None
 
     @property
     def verdict(self) -> str:
+        if self.left_out:
+            first = "The permutation test was left out, so there is no verdict on noise."
+            return f"{first} {self.left_out}"
         if self.test is None:
             why = "finished" if self.interrupted else "run"
             return f"No permutation test was {why}, so there is no verdict on noise."
@@ -199,6 +201,7 @@ def judge(
     """shuffles: for the permutation test; 0 leaves it out. samples: random partitions of each kind.
     runs: short runs of the search, to meet partitions `within` this share of the criterion.
 
+    A permutation test that the data are too large for is left out, and the verdict says so.
     Ctrl-C returns the checks that are finished, with `interrupted` set.
     """
     seed, samples, runs = drawn(seed), whole(samples, "samples", 1), whole(runs, "runs", 0)
@@ -209,10 +212,13 @@ def judge(
     charges = CellCosts(fit := with_data(fit, data))
     random, rivals = np.random.default_rng(seed), Rivals(within, fit.criterion)
     chance = _against_chance(charges, samples, random)
-    test, interrupted = None, False
+    test, interrupted, left_out = None, False, None
     try:
-        if shuffles:
-            test = permutation_test(fit, shuffles=shuffles, seed=seed, jobs=jobs, show=show)
+        try:
+            if shuffles:
+                test = permutation_test(fit, shuffles=shuffles, seed=seed, jobs=jobs, show=show)
+        except TooLargeToShuffle as reason:
+            left_out = str(reason)
         seek_rivals(fit, rivals, runs, random, jobs, show)
     except KeyboardInterrupt:
         interrupted = True
@@ -230,6 +236,7 @@ def judge(
         at_stake=int(totals.at_stake.sum()),
         seed=seed,
         interrupted=interrupted,
+        left_out=left_out,
     )
 
 
@@ -243,7 +250,11 @@ def cell_noun(fit: Fit) -> str:
 
 def overall_figures(fit: Fit) -> dict[str, float]:
     """The whole array's `positive`, `negative` and `any` density, and its `mean`."""
-    charges = CellCosts(fit)
+    return _figures_of(CellCosts(fit))
+
+
+def _figures_of(charges: CellCosts) -> dict[str, float]:
+    fit = charges.fit
 
     def measure(values: np.ndarray, _: np.ndarray) -> list[np.ndarray]:
         return [~np.isnan(values), values > 0, values < 0, abs(values) > 0, np.nan_to_num(values)]
@@ -280,7 +291,7 @@ def _overall(fit: Fit) -> str:
 
 
 def _blocks(charges: CellCosts) -> pd.DataFrame:
-    fit, overall = charges.fit, overall_figures(charges.fit)
+    fit, overall = charges.fit, _figures_of(charges)
     down, across = np.indices(charges.problem.k).reshape(2, -1)
     types, figures = np.ravel(fit.types), fit.description.blocks
     table = {

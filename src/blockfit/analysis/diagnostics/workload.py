@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from blockfit.analysis.fits import Show, problem_of
-from blockfit.analysis.inference.permutation import FEWEST_SHUFFLES
+from blockfit.analysis.inference.shuffling import FEWEST_SHUFFLES
 from blockfit.analysis.inference.stability import RESAMPLES, Confidence, confidence
 from blockfit.core.fit import Fit
 

@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from blockfit.analysis.fits import Show, problem_of, refit, side_by_side, with_data
-from blockfit.analysis.inference.shuffling import shuffler
+from blockfit.analysis.fits import Show, jobs_for, problem_of, refit, side_by_side, with_data
+from blockfit.analysis.inference.shuffling import FEWEST_SHUFFLES, shuffler
 from blockfit.core.checks import drawn, whole
 from blockfit.core.fit import Fit
 from blockfit.core.relation import Relation
 from blockfit.core.result import Result
 
 LEVEL = 0.05
-FEWEST_SHUFFLES = 19  # with fewer, p cannot reach LEVEL
 # Of the search, for the data and every shuffle alike: the second unless the first settles it.
 RUNS = (1, 3)
 # If a smaller share of the ties leaves its place, the shuffles are copies of the data.
@@ -96,7 +95,7 @@ def permutation_test(
     if relation.approach == "binary":
         network = network.replace(values=network.shaped(np.sign(abs(network.stored))))
         relation = Relation(network, model, *relation.modes)
-    shuffled = shuffler(relation, np.random.default_rng(seed))
+    shuffled = shuffler(relation, np.random.default_rng(seed), count)
 
     def fitted(runs: int, number: int, **options: Any) -> tuple[float, float]:
         """The criterion of array `number`, of which 0 is the data, and its share of moved ties."""
@@ -105,6 +104,7 @@ def permutation_test(
         array, moved = shuffled(random) if number else (network, 0.0)
         return refit(array, model, **options).criterion, moved
 
+    jobs = jobs_for(network, jobs)
     for runs in RUNS:
         results = []
         for number, result in enumerate(side_by_side(partial(fitted, runs), count + 1, jobs)):

@@ -23,6 +23,8 @@ STABLE_JACCARD = 0.75
 # Of the search, for each resample. With fewer, its own misses would pass for instability.
 # A run grows longer with the number of blocks, and beyond so many a third changes next to nothing.
 RUNS, LONG_RUNS, MANY_BLOCKS = 3, 2, 36
+FEWEST_RESAMPLES = 20
+MOST_RESAMPLED_CELLS = 400_000_000  # in all the resamples of a default, which is under a minute
 FEWEST_GROUPS = 5  # with fewer, most resamples are much like the data
 NO_GROUPS = "One-mode data have no other mode to draw from, so they take no groups."
 
@@ -92,6 +94,11 @@ class Resampler:
             group = self.groups[at[1 - self.mode]]
         hidden = random.permutation(group.max(initial=0) + 1) % 2 == 1
         return network.shaped(np.where(hidden[group], np.nan, network.stored))
+
+
+def resamples_for(network: Network, usual: int) -> int:
+    """The default: the usual number, or fewer for data of millions of cells."""
+    return min(usual, max(MOST_RESAMPLED_CELLS // max(network.stored.size, 1), FEWEST_RESAMPLES))
 
 
 def group_numbers(network: Network, mode: int, given: Any) -> np.ndarray | None:

@@ -21,7 +21,10 @@ from blockfit.core.relation import Relation
 from blockfit.errors import InputError
 from blockfit.jit.decorators import jit_inline, kernel
 
-MAX_TIES = 5_000_000
+MAX_TIES = 5_000_000  # for any number of shuffles, and for swaps
+# Beyond that, rows are traded within these limits: of cells, and of ties times shuffles.
+MAX_TRADED_CELLS, MAX_SHUFFLED_TIES = 50_000_000, 100 * MAX_TIES
+FEWEST_SHUFFLES = 19  # with fewer, p cannot reach 0.05
 SWAP_ROUNDS, TRIES_PER_TIE = 8, 4  # in rounds, which bounds the memory for random numbers
 # Rows and columns take turns, and an odd number of turns reads the same backwards.
 TRADE_ROUNDS = 11
@@ -32,7 +35,13 @@ MOST_TRADED_VALUES, MOST_CELLS_A_TIE = 10, 20
 Shuffler = Callable[[np.random.Generator], tuple[Network, float]]
 
 
-def shuffler(relation: Relation, random: np.random.Generator) -> Shuffler:
+class TooLargeToShuffle(InputError):
+    pass
+
+
+def shuffler(
+    relation: Relation, random: np.random.Generator, shuffles: int = FEWEST_SHUFFLES
+) -> Shuffler:
     """All its arrays come from one shuffle of the data, by a chain that is the same run backwards.
 
     That makes a p value exact however slowly the chain mixes (Besag and Clifford).
@@ -41,10 +50,20 @@ def shuffler(relation: Relation, random: np.random.Generator) -> Shuffler:
     values, counts = np.unique(np.nan_to_num(network.stored), return_counts=True)
     background = 0.0 if network.is_sparse else float(values[counts.argmax()])
     ties = int(np.count_nonzero(network.stored != background))
-    if ties > MAX_TIES:
-        raise InputError(f"The permutation test is limited to {MAX_TIES:,} ties; use --shuffles 0.")
-    is_dense = math.prod(network.shape) <= min(MOST_CELLS_A_TIE * ties, 2 * MAX_TIES)
+    is_dense = math.prod(network.shape) <= min(MOST_CELLS_A_TIE * ties, MAX_TRADED_CELLS)
     method = by_trades if is_dense and len(values) <= MOST_TRADED_VALUES else by_swaps
+    if ties > MAX_TIES:
+        most = MAX_SHUFFLED_TIES // ties if method is by_trades else 0
+        if most < FEWEST_SHUFFLES:
+            raise TooLargeToShuffle(
+                f"These data have more than {MAX_TIES:,} ties to shuffle, which is the limit. "
+                "To have the test, fit a random sample of them."
+            )
+        if shuffles > most:
+            raise TooLargeToShuffle(
+                f"These data are too large for {shuffles:,} shuffles. To have the test, ask for "
+                f"{FEWEST_SHUFFLES} to {most} of them, as with --shuffles {FEWEST_SHUFFLES}."
+            )
     return method(relation, background, random)
 
 

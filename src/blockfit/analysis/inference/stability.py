@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,13 +12,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from blockfit.analysis.fits import Show, problem_of, shown_clusters, side_by_side, with_data
+from blockfit.analysis.fits import (
+    Show,
+    jobs_for,
+    problem_of,
+    shown_clusters,
+    side_by_side,
+    with_data,
+)
 from blockfit.analysis.inference.resampling import (
     NO_GROUPS,
     STABLE_JACCARD,
     Resampler,
     best_jaccard,
     group_numbers,
+    resamples_for,
 )
 from blockfit.analysis.results import counted, listed, records
 from blockfit.core import finding
@@ -212,7 +221,7 @@ def confidence(
     fit: Fit,
     data: Any = None,
     *,
-    resamples: int = RESAMPLES,
+    resamples: int | None = None,
     groups: Any = None,
     row_groups: Any = None,
     seed: int | None = None,
@@ -221,14 +230,21 @@ def confidence(
 ) -> Confidence:
     """Refit to resampled columns for the stability of the rows, and the other way round.
 
+    resamples: 200 by default. Data of over two million cells get fewer, and at least 20.
     groups: columns that are drawn together, such as a resolution that recurs each year. Give the
         name of an attribute, or each column's group by label. A column without one is drawn alone.
     row_groups: the same for the rows, which are drawn for the stability of the columns.
 
     Ctrl-C returns the figures of the finished resamples, with `interrupted` set.
     """
-    seed, count = drawn(seed), whole(resamples, "resamples", 1, MOST_RESAMPLES)
-    problem = problem_of(fit := with_data(fit, data))
+    seed, problem = drawn(seed), problem_of(fit := with_data(fit, data))
+    count = resamples_for(problem.network, RESAMPLES) if resamples is None else resamples
+    count, jobs = whole(count, "resamples", 1, MOST_RESAMPLES), jobs_for(problem.network, jobs)
+    if resamples is None and count < RESAMPLES:
+        logging.getLogger("blockfit").info(
+            f"These data are large, so they get {count} resamples in place of {RESAMPLES}. Give a "
+            "number of resamples to have more."
+        )
     if fit.one_mode and not (groups is None and row_groups is None):
         raise InputError(NO_GROUPS)
     resamplers, schemes = [], []

@@ -118,7 +118,13 @@ def cross_validate(
     if not isinstance(model, Blockmodel) or model.k is None:
         raise InputError("Validation needs a model with its k, such as Blockmodel(k=(4, 4)).")
     network, seed = as_network(data), drawn(seed)
-    check_size(*network.shape)
+    try:
+        check_size(*network.shape)
+    except InputError as error:
+        raise InputError(
+            f"Validation compares the model with ideal points. {error} Validate a random sample of "
+            "the data instead."
+        ) from None
     split = Folds(Problem(network, model), folds, seed)
     # The first may have to compile, and only in this thread can that be interrupted.
     results = [_predict(split, 0)]

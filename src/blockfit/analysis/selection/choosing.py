@@ -8,12 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blockfit.analysis.fits import Show, problem_of, side_by_side
-from blockfit.analysis.inference.resampling import STABLE_JACCARD, Resampler, best_jaccard
+from blockfit.analysis.inference.resampling import (
+    FEWEST_RESAMPLES,
+    STABLE_JACCARD,
+    Resampler,
+    best_jaccard,
+)
 from blockfit.core.blockmodel import k_text
 from blockfit.core.fit import Fit
 from blockfit.core.wording import rounded_down
 
-FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 320
+MOST_RESAMPLES = 320
 # Resamples are doubled until the threshold is this many standard errors away.
 STANDARD_ERRORS = 3
 

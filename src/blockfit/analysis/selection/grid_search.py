@@ -17,18 +17,18 @@ from blockfit.core.fit import Fit
 from blockfit.core.partition import Partition, block_sums
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Outcome
-from blockfit.fitting.result import distinct_optima, fit_of
+from blockfit.fitting.result import distinct_optima, verdict_on
 from blockfit.models.two_mode.p_median import sharing
 
 # Where whole modes are reassigned at once, neighbours' answers make up for a shorter search.
 # On a full array they do so best: its effort is for up to so many cells, and grows as their root.
 FULL_SHARE, FULL_LOOKS, FULL_EFFORT, FULL_CELLS = 0.7, 5, 0.02, 40_000
+LARGE_CELLS = 2_000_000  # beyond this a look at every k takes many seconds, so there is one
 # Many zeros need long runs, so only a small array gets a shorter search.
 THIN_EFFORT, THIN_CELLS = 0.06, 100_000
 # A fit gives this much of its effort to the bound of its row, and keeps the rest to try a proof.
 SHARED_EFFORT = 0.75 * BOUND_EFFORT
 _OF_THE_PARTITION = ("partition", "types", "list_ties", "describe")
-_OF_THE_BOUND = ("lower_bound", "status")
 
 Counts = tuple[int, ...]  # the clusters of each mode
 
@@ -85,7 +85,7 @@ class GridSearch:
 
     def improve(self, counts: Counts, start: Partition | None) -> None:
         problem, known = self.problems[counts], self.fits.get(counts)
-        fit = fitting.fit(problem.network, problem.model, start=start, **self.options)
+        fit = fitting.fit(problem, problem.model, start=start, **self.options)
         interrupted = fit.stopped == "interrupted"
         # Half a search would mislead beside whole ones, but it is better than nothing at all.
         wanted = fit.criterion < known.criterion if known else not (interrupted and self.fits)
@@ -131,7 +131,7 @@ class GridSearch:
             effort -= SHARED_EFFORT
         proof = self.options | {"method": "auto", "restarts": 1, "effort": effort}
         start = min(starts, key=partial(_value, problem))
-        fit = refit(problem.network, problem.model, start, **proof)
+        fit = refit(problem, problem.model, start, **proof)
         if fit.criterion == found.criterion:  # the search's partition and counts stand
             self.met[counts] += fit.tied_partitions
             kept = {name: getattr(found, name) for name in _OF_THE_PARTITION}
@@ -148,9 +148,9 @@ class GridSearch:
             if bound <= fit.lower_bound:
                 continue
             outcome = Outcome(fit.partition, bound, "work limit")
-            bounded = fit_of(known[at][0], outcome, "auto", fit.seed, fit.seconds, fit.settings)
+            *_, verdict = verdict_on(known[at][0], outcome, "auto", fit.seed, 0.0, {})
             self.fits[self.sharing[at]] = fit.replace(
-                **{name: getattr(bounded, name) for name in _OF_THE_BOUND}
+                lower_bound=verdict["lower_bound"], status=verdict["status"]
             )
 
 
@@ -160,7 +160,9 @@ def _plan(finest: Problem, options: dict[str, Any]) -> tuple[int, dict[str, Any]
     if method == "search" and finest.additive and len(finest.modes) == 2 and is_plain(options):
         if network.filled >= FULL_SHARE * (cells := math.prod(network.shape)):
             growth = math.sqrt(max(cells / FULL_CELLS, 1))
-            return FULL_LOOKS, options | {"effort": FULL_EFFORT * growth}
+            return FULL_LOOKS if cells <= LARGE_CELLS else 1, options | {
+                "effort": FULL_EFFORT * growth
+            }
         if network.stored.size <= THIN_CELLS:
             return 1, options | {"effort": THIN_EFFORT}
     is_fixed = any(options.get(name) is not None for name in ("fix_rows", "fix_columns"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -13,13 +14,18 @@ import numpy as np
 import pandas as pd
 
 from blockfit import fitting
-from blockfit.analysis.fits import Show, problem_of
+from blockfit.analysis.fits import Show, jobs_for, problem_of
 from blockfit.analysis.inference.held_out import held_out
-from blockfit.analysis.inference.resampling import NO_GROUPS, group_numbers
+from blockfit.analysis.inference.resampling import (
+    FEWEST_RESAMPLES,
+    NO_GROUPS,
+    group_numbers,
+    resamples_for,
+)
 from blockfit.analysis.selection import choosing
 from blockfit.analysis.selection.choosing import Choice, Stability
 from blockfit.analysis.selection.description_length import description_length
-from blockfit.analysis.selection.grid_search import Counts, GridSearch
+from blockfit.analysis.selection.grid_search import LARGE_CELLS, Counts, GridSearch
 from blockfit.core import finding
 from blockfit.core.blockmodel import MAX_CLUSTERS, Blockmodel, k_text
 from blockfit.core.checks import drawn, whole
@@ -247,7 +253,7 @@ def sweep(
     method: str = "auto",
     *,
     square: bool = False,
-    resamples: int = choosing.MOST_RESAMPLES,
+    resamples: int | None = None,
     groups: Any = None,
     row_groups: Any = None,
     seed: int | None = None,
@@ -258,8 +264,9 @@ def sweep(
 
     k: "2:7,2:7" or (range(2, 8), range(2, 8)); for one-mode data "2:7" or range(2, 8).
     model: everything but k. square: only as many row clusters as column clusters.
-    resamples: the most for measuring a fit's stability. With 0, and for one-mode data, there is no
-        stability or held-out error, and the fit with the shortest description is suggested.
+    resamples: the most for measuring a fit's stability; by default 320, and fewer for millions of
+        cells. With 0, and for one-mode data, there is no stability or held-out error, and the fit
+        with the shortest description is suggested.
     groups, row_groups: columns, and rows, that are resampled together, as in `confidence`.
     options: passed to each `fit`.
 
@@ -272,8 +279,10 @@ def sweep(
             "An image or block penalties written in full fix k. Sweep a free, staircase or "
             "balance image."
         )
+    if resamples is None:
+        resamples = resamples_for(network, choosing.MOST_RESAMPLES)
     if resamples:
-        whole(resamples, "resamples (0 for none)", choosing.FEWEST_RESAMPLES)
+        whole(resamples, "resamples (0 for none)", FEWEST_RESAMPLES)
     grid, seed = _grid(k, square), drawn(seed)
     if len(grid[0]) == 1 and not network.same_units:
         span = f"{grid[0][0]}:{grid[-1][0]}"
@@ -283,6 +292,9 @@ def sweep(
     grouping = [group_numbers(network, *each) for each in enumerate((row_groups, groups))]
     # The finest is checked first, so that a mistake is named before any fit is made.
     problems = {counts: Problem(network, model.replace(k=counts)) for counts in reversed(grid)}
+    read = problems[grid[-1]].relation
+    for problem in problems.values():  # k changes no cell, so one copy of their costs serves all
+        problem.relation.ties, problem.relation.layers = read.ties, read.layers
     search = GridSearch(problems, options | {"method": method, "seed": seed}, show)
     try:
         search.run()
@@ -293,11 +305,17 @@ def sweep(
         return _measured(search, interrupted=True)
     if not resamples or result.fits[0].one_mode or not (fits := choosing.candidates(result.fits)):
         return result
-    jobs = options.get("jobs")
+    jobs = jobs_for(network, options.get("jobs"))
     try:
         choice = choosing.choose(fits, resamples, grouping, seed, jobs, show)
         one_block = None if choice.k else _one_block(result.fits[0])
         result = replace(result, choice=choice, one_block=one_block)
+        if network.stored.size > LARGE_CELLS:
+            logging.getLogger("blockfit").info(
+                f"Leaving out the held-out errors, which take long for over {LARGE_CELLS:,} cells. "
+                "The suggestion does not rest on them."
+            )
+            return result
         return replace(result, held_out_errors=_held_out_errors(result.fits, seed, jobs, show))
     except KeyboardInterrupt:
         return replace(result, interrupted=True)

@@ -48,8 +48,11 @@ def multiple_correspondence(data: Any, dimensions: int | None = None) -> Corresp
     dimensions: 2 by default, or 1 if the data have no second.
     """
     network = as_network(data)
-    if network.shape[0] * network.shape[1] > MAX_CELLS:
-        raise InputError(f"Correspondence analysis is limited to {MAX_CELLS:,} cells.")
+    if (size := network.shape[0] * network.shape[1]) > MAX_CELLS:
+        raise InputError(
+            f"Correspondence analysis is limited to {MAX_CELLS:,} cells, and here there are "
+            f"{size:,}."
+        )
     wanted = 2 if dimensions is None else whole(dimensions, "dimensions", 1)
     cells = network.dense()
     values = np.unique(cells[~np.isnan(cells)])

@@ -31,7 +31,9 @@ MAX_VOTERS, MAX_CELLS = 5000, 10_000_000
 def check_size(voters: int, votes: int) -> None:
     within_limit(voters, "W-NOMINATE", MAX_VOTERS)
     if voters * votes > MAX_CELLS:
-        raise InputError(f"W-NOMINATE is limited to {MAX_CELLS:,} cells.")
+        raise InputError(
+            f"W-NOMINATE is limited to {MAX_CELLS:,} cells, and here there are {voters * votes:,}."
+        )
 
 
 def estimate(votes: np.ndarray, dimensions: int) -> Iterator[Space]:
