@@ -121,3 +121,30 @@ def test_an_interrupt_in_the_first_fit_keeps_its_partition(monkeypatch, method):
     path = alpha_path("example:supreme-court", Blockmodel((2, 3)), method, seed=1)
     assert path.interrupted and not path.proved and len(found) == 1
     assert path.at(0.5).criterion(0.5) == found[0].criterion and "Interrupted" in str(path)
+
+
+def efforts_of_the_fits(monkeypatch, shape):
+    """With every short proof reaching half the criterion, and every whole one all of it."""
+    real, efforts = blockfit.fitting.fit, []
+
+    def fit(*arguments, effort=None, **options):
+        efforts.append(effort)
+        found = real(*arguments, **options)
+        if effort is None:
+            return found
+        return found.replace(status="feasible", lower_bound=found.criterion / 2)
+
+    monkeypatch.setattr(blockfit.fitting, "fit", fit)
+    cells = np.random.default_rng(0).choice([-1, 1], shape)
+    return alpha_path(cells, Blockmodel((1, 2)), seed=1, jobs=1), efforts
+
+
+def test_a_path_is_still_proved_where_only_the_whole_effort_proves_it(monkeypatch):
+    path, efforts = efforts_of_the_fits(monkeypatch, (6, 8))
+    assert path.proved and efforts[0] is not None
+
+
+def test_no_whole_proof_is_tried_after_a_hopeless_start(monkeypatch):
+    path, efforts = efforts_of_the_fits(monkeypatch, (25, 25))
+    assert None not in efforts and not path.proved
+    assert 0 < path.at(0.5).fit.lower_bound < path.at(0.5).fit.criterion

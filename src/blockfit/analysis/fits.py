@@ -24,6 +24,7 @@ from blockfit.fitting.methods import solve
 LIMITS = ("restarts", "effort", "time_limit")  # the options of `fit` that set its budget
 # The effort for a bound, in a series in which an easier fit has already gone unproved.
 BOUND_EFFORT = 0.1
+LARGE_CELLS = 2_000_000  # beyond this, a default series of fits does less, or it would take hours
 MOST_CELLS_HELD = 100_000_000  # by all threads together, at about 20 bytes each
 
 # Called with a few words on how far a series of fits has come.

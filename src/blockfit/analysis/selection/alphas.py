@@ -212,11 +212,10 @@ def _stretches(tracer: Tracer) -> Iterator[Stretch]:
         problem = whole.with_alpha(alpha)
         proved = all(tracer.bounds.get(knot, 0) == line.at(knot) for knot in (start, end))
         stopped = "proved" if proved else "alpha path"
-        outcome = Outcome(line.source.partition, floor(alpha), stopped)
+        outcome = Outcome(line.source.partition, floor(alpha) * tracer.unit, stopped)
         fit = fit_of(problem, outcome, options["method"], options["seed"], 0.0, {})
-        yield Stretch(
-            float(start), float(end), float(line.negative), float(line.positive), proved, fit
-        )
+        negative, positive = (float(part * tracer.unit) for part in line[:2])
+        yield Stretch(float(start), float(end), negative, positive, proved, fit)
 
 
 def _roundest(start: Fraction, end: Fraction) -> Fraction:

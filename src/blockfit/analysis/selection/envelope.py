@@ -7,18 +7,26 @@ from typing import Any, NamedTuple
 
 
 class Line(NamedTuple):
-    """alpha * negative + (1 - alpha) * positive. source: whatever has this cost."""
+    """alpha * negative + (1 - alpha) * positive. source: whatever has this cost.
 
-    negative: Fraction
-    positive: Fraction
+    Whole numbers are many times quicker than fractions.
+    """
+
+    negative: int | Fraction
+    positive: int | Fraction
     source: Any = None
 
     def at(self, alpha: Fraction) -> Fraction:
         return self.positive + alpha * (self.negative - self.positive)
 
+    def excess(self, other: "Line", alpha: Fraction) -> int | Fraction:
+        """By how much it lies above the other at alpha, times alpha's denominator."""
+        rise = self.positive - other.positive
+        return rise * alpha.denominator + alpha.numerator * (self.negative - other.negative - rise)
+
     def crossing(self, other: "Line") -> Fraction:
         rise = other.positive - self.positive
-        return rise / (self.negative - other.negative + rise)
+        return Fraction(rise, self.negative - other.negative + rise)
 
 
 class Envelope:
@@ -41,11 +49,11 @@ class Envelope:
             return list(knots)
         # It dips furthest below the others where their falling slopes pass its own.
         first = last = bisect_left(lines, _fall(line), key=_fall)
-        if line.at(knots[first]) >= lines[max(first - 1, 0)].at(knots[first]):
+        if line.excess(lines[max(first - 1, 0)], knots[first]) >= 0:
             return []
-        while first and line.at(knots[first - 1]) <= lines[first - 1].at(knots[first - 1]):
+        while first and line.excess(lines[first - 1], knots[first - 1]) <= 0:
             first -= 1
-        while last < len(lines) and line.at(knots[last + 1]) <= lines[last].at(knots[last + 1]):
+        while last < len(lines) and line.excess(lines[last], knots[last + 1]) <= 0:
             last += 1
         ends = [
             line.crossing(lines[first - 1]) if first else knots[0],
@@ -79,5 +87,5 @@ def concave_floor(bounds: Mapping[Fraction, Fraction]) -> Callable[[Fraction], F
     return floor
 
 
-def _fall(line: Line) -> Fraction:
+def _fall(line: Line) -> int | Fraction:
     return line.positive - line.negative

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from blockfit import fitting
-from blockfit.analysis.fits import BOUND_EFFORT, Show, is_plain, refit, searched
+from blockfit.analysis.fits import BOUND_EFFORT, LARGE_CELLS, Show, is_plain, refit, searched
 from blockfit.clock import clock
 from blockfit.core.blockmodel import k_text
 from blockfit.core.criterion import evaluate
@@ -23,7 +23,6 @@ from blockfit.models.two_mode.p_median import sharing
 # Where whole modes are reassigned at once, neighbours' answers make up for a shorter search.
 # On a full array they do so best: its effort is for up to so many cells, and grows as their root.
 FULL_SHARE, FULL_LOOKS, FULL_EFFORT, FULL_CELLS = 0.7, 5, 0.02, 40_000
-LARGE_CELLS = 2_000_000  # beyond this a look at every k takes many seconds, so there is one
 # Many zeros need long runs, so only a small array gets a shorter search.
 THIN_EFFORT, THIN_CELLS = 0.06, 100_000
 # A fit gives this much of its effort to the bound of its row, and keeps the rest to try a proof.

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from blockfit import fitting
-from blockfit.analysis.fits import Show, jobs_for, problem_of
+from blockfit.analysis.fits import LARGE_CELLS, Show, jobs_for, problem_of
 from blockfit.analysis.inference.held_out import held_out
 from blockfit.analysis.inference.resampling import (
     FEWEST_RESAMPLES,
@@ -25,7 +25,7 @@ from blockfit.analysis.inference.resampling import (
 from blockfit.analysis.selection import choosing
 from blockfit.analysis.selection.choosing import Choice, Stability
 from blockfit.analysis.selection.description_length import description_length
-from blockfit.analysis.selection.grid_search import LARGE_CELLS, Counts, GridSearch
+from blockfit.analysis.selection.grid_search import Counts, GridSearch
 from blockfit.core import finding
 from blockfit.core.blockmodel import MAX_CLUSTERS, Blockmodel, k_text
 from blockfit.core.checks import drawn, whole

@@ -8,6 +8,7 @@ finds a lower line or confirms a breakpoint (Eisner and Severance's method).
 from __future__ import annotations
 
 import itertools
+import logging
 import math
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blockfit import fitting
-from blockfit.analysis.fits import BOUND_EFFORT, LIMITS, Show, is_plain, searched
+from blockfit.analysis.fits import BOUND_EFFORT, LARGE_CELLS, LIMITS, Show, is_plain, searched
 from blockfit.analysis.selection.envelope import Envelope, Line
 from blockfit.core.checks import threads
 from blockfit.core.partition import Partition
@@ -23,10 +24,16 @@ from blockfit.core.problem import Problem
 
 ANCHORS = 5  # evenly spaced values of alpha that get a whole fit before any crossing does
 RESTARTS_AT_A_CROSSING = 3
+# A whole proof is not tried if a short one reaches less than this share of the criterion, unless
+# one mode is so small that enumerating it could close any gap.
+HOPELESS_SHARE, MOST_ENUMERATED = 0.8, 24
+FLOOR_EFFORT = 0.03  # for the bounds that then only give each stretch a floor
 LARGEST_DENOMINATOR = 10**7
+ANCHOR_EFFORT = 0.08  # the least with which a search recombines its runs
 # The default search: the points of each pass over the range, and the runs at each point.
 PASSES, RUNS_AT_A_POINT, RUNS_AT_AN_END = range(11, 19), 2, 12
 POLISH_EFFORT, POLISH_CELLS = 0.001, 40_000  # of a crossing's one run; it grows as the root
+MOST_POLISHED_CELLS = 2_000_000_000  # over all the crossings of large data
 OPTIMA_TAKEN = 4
 # The search holds weights up to the first in 8 bits, and up to the second in 16.
 NARROW_WEIGHT, WIDE_WEIGHT = 48, 8_000
@@ -37,7 +44,6 @@ class Priced(NamedTuple):
 
     partition: Partition
     totals: np.ndarray
-    unit: Fraction
 
 
 class Tracer:
@@ -48,37 +54,77 @@ class Tracer:
         self.options, self.show = options, show
         self.envelope = Envelope(low, high)
         self.bounds: dict[Fraction, Fraction] = {}  # at each alpha that was solved
+        self.cells, self.jobs = problem.network.stored.size, threads(options.get("jobs"))
+        # Lines and bounds are counted in this. The problem's own alpha is 1/2.
+        self.unit = 2 * problem.relation.unrounded.unit
         self.exact = problem.relation.ties.cells.dtype.kind == "i"
         self.random, self.fits = np.random.default_rng(options["seed"]), 0
 
     def trace(self, reference: Fraction) -> None:
         options, method = self.options, self.options["method"]
-        anchors = [] if method == "search" and is_plain(options) else self.spaced(ANCHORS)
-        proved = True
-        for alpha in dict.fromkeys([reference, *anchors]):
-            is_lost = method == "auto" and is_plain(options) and not proved
-            proved &= self.solve(
-                alpha, (options | {"effort": BOUND_EFFORT}) if is_lost else options
-            )
-        if method == "search" or (method == "auto" and not proved):
-            if is_plain(options):
-                self.survey()
-                self.polish()
-                return
-            options = options | {"method": "search"}
-            if all(options.get(name) is None for name in LIMITS):
-                options["restarts"] = RESTARTS_AT_A_CROSSING
+        anchors = list(dict.fromkeys([reference, *self.spaced(ANCHORS)]))
+        if method == "search" and is_plain(options):
+            self.solve(reference, options)
+            return self.explore()
+        if method == "auto" and is_plain(options):
+            if not self.proves(anchors):
+                self.search_anchors(anchors)
+                return self.explore()
+        else:
+            shares = [self.solve(alpha, options) for alpha in anchors]
+            if method == "search" or (method == "auto" and min(shares) < 1):
+                options = options | {"method": "search"}
+                if all(options.get(name) is None for name in LIMITS):
+                    options["restarts"] = RESTARTS_AT_A_CROSSING
         while knots := [knot for knot in self.envelope.knots if knot not in self.bounds]:
             self.solve(knots[len(knots) // 2], options)
 
+    def proves(self, anchors: list[Fraction]) -> bool:
+        """Whether `auto` proves them all. A failure is dear, so the likeliest one comes first."""
+        shares: dict[Fraction, Fraction] = {}
+        for alpha in anchors:
+            effort = FLOOR_EFFORT if self.is_hopeless(shares) else BOUND_EFFORT
+            short = {"effort": effort, "restarts": RUNS_AT_A_POINT}
+            shares[alpha] = self.solve(alpha, self.options | short)
+        if self.is_hopeless(shares):
+            return False
+        unproved = sorted((share, alpha) for alpha, share in shares.items() if share < 1)
+        return all(self.solve(alpha, self.options) == 1 for _, alpha in unproved)
+
+    def is_hopeless(self, shares: dict[Fraction, Fraction]) -> bool:
+        """From the share of the criterion that a short proof has reached at some values."""
+        problem = self.problem
+        by_bounds = len(problem.modes) == 2 and min(problem.network.shape) > MOST_ENUMERATED
+        return (by_bounds or not self.exact) and min(shares.values(), default=1) < HOPELESS_SHARE
+
+    def search_anchors(self, anchors: list[Fraction]) -> None:
+        """A whole search at the first, and a shorter one at the others, unless they are proved."""
+        for alpha in anchors:
+            start = self.envelope.around(alpha)[0]
+            if start.at(alpha) > self.bounds[alpha]:
+                effort = None if alpha == anchors[0] else ANCHOR_EFFORT
+                self.search(alpha, start, {"effort": effort, "jobs": self.jobs})
+
+    def explore(self) -> None:
+        if self.cells > LARGE_CELLS:
+            logging.getLogger("blockfit").info(
+                "These data are large, so the path gets a shorter search, which may miss small "
+                "stretches. A narrower range of alpha shows more of them."
+            )
+        self.survey()
+        self.polish()
+
     def survey(self) -> None:
         """To and fro over the range, with a fresh run and one from the best of the point before."""
-        budget = {"restarts": RUNS_AT_A_POINT, "jobs": threads(self.options.get("jobs"))}
+        budget, is_large = (
+            {"restarts": RUNS_AT_A_POINT, "jobs": self.jobs},
+            self.cells > LARGE_CELLS,
+        )
         ends = [self.low, self.high]
-        for end in ends:  # no neighbour leads to what is best only here
+        for end in () if is_large else ends:  # no neighbour leads to what is best only here
             start = self.envelope.around(end)[0]
             self.search(_simple(end, NARROW_WEIGHT), start, budget | {"restarts": RUNS_AT_AN_END})
-        for points in PASSES:
+        for points in PASSES[:2] if is_large else PASSES:
             # Evenly spaced in the ratio of the two weights, with which the partition changes.
             first, last = (float(end / (1 - end)) for end in ends)
             odds = np.geomspace(first, last, points)
@@ -89,9 +135,13 @@ class Tracer:
 
     def polish(self) -> None:
         """One short run at each crossing, from one of the two partitions that meet there."""
-        growth = math.sqrt(max(self.problem.network.stored.size / POLISH_CELLS, 1))
-        budget, seen = {"restarts": 1, "effort": POLISH_EFFORT * growth}, set()
-        while knots := [knot for knot in self.envelope.knots if _key(knot) not in seen]:
+        growth = math.sqrt(max(self.cells / POLISH_CELLS, 1))
+        budget = {"restarts": 1, "effort": POLISH_EFFORT * growth}
+        most = MOST_POLISHED_CELLS // self.cells if self.cells > LARGE_CELLS else math.inf
+        seen: set[tuple[int, int]] = set()
+        while len(seen) < most and (
+            knots := [knot for knot in self.envelope.knots if _key(knot) not in seen]
+        ):
             seen.add(_key(knot := knots[self.random.integers(len(knots))]))
             near = self.envelope.around(knot)
             self.search(_simple(knot, WIDE_WEIGHT), near[self.random.integers(len(near))], budget)
@@ -106,24 +156,26 @@ class Tracer:
         # Partitions that cost the same here part on either side.
         for partition in [outcome.partition, *itertools.islice(outcome.optima, 1, OPTIMA_TAKEN)]:
             assert partition is not None
-            self.add(self.priced(partition), alpha)
+            is_start = all(map(np.array_equal, partition, start.source.partition))
+            self.add(start.source if is_start else self.priced(partition), alpha)
 
-    def solve(self, alpha: Fraction, options: dict[str, Any]) -> bool:
-        """Add the best line at this alpha; whether it is proved."""
+    def solve(self, alpha: Fraction, options: dict[str, Any]) -> Fraction:
+        """Add the best line at this alpha; the share of its value that is proved."""
         self.announce(alpha)
         start = next((line.source.partition for line in self.envelope.around(alpha)), None)
         problem = self.problem.with_alpha(alpha)
         fit = fitting.fit(problem, problem.model, start=start, **options)
         value = self.add(self.priced(fit.partition), alpha).at(alpha)
-        self.bounds[alpha] = Fraction(0)
+        bound = Fraction(0)
         if self.exact and fit.status == "optimal":
-            self.bounds[alpha] = value
+            bound = value
         elif self.exact:
             share = Fraction(fit.lower_bound) / Fraction(fit.criterion)
-            self.bounds[alpha] = value * share * (1 - Fraction(1, 10**12))
+            bound = value * share * (1 - Fraction(1, 10**12))
+        self.bounds[alpha] = max(bound, self.bounds.get(alpha, bound))
         if fit.stopped == "interrupted":  # its partition and bound hold all the same
             raise KeyboardInterrupt
-        return self.bounds[alpha] == value
+        return self.bounds[alpha] / value if value else Fraction(1)
 
     def announce(self, alpha: Fraction) -> None:
         self.fits += 1
@@ -134,13 +186,15 @@ class Tracer:
         costs = self.problem.sized_for(partition).relation.unrounded
         parts = costs.options.astype(object) * costs.sums(partition)[:, :, None].astype(object)
         totals = (parts[..., :2] + parts[..., 2:]).reshape(-1, parts.shape[2], 2)
-        return Priced(partition, totals, 2 * costs.unit)  # the problem's alpha is 1/2
+        if (scale := 2 * costs.unit / self.unit) != 1:  # with a free k
+            totals = totals * scale
+        return Priced(partition, totals)
 
     def line(self, priced: Priced, alpha: Fraction) -> Line:
         """With the image that is best at this alpha."""
         totals, weights = priced.totals, [alpha.numerator, alpha.denominator - alpha.numerator]
         chosen = (totals @ np.array(weights, object)).argmin(1)
-        parts = [Fraction(part) * priced.unit for part in totals[range(len(totals)), chosen].sum(0)]
+        parts = list(totals[range(len(totals)), chosen].sum(0))
         if not self.exact:  # or rounding would make one line many
             parts = [Fraction(f"{float(part):.11g}") for part in parts]
         return Line(parts[0], parts[1], priced)
