@@ -9,11 +9,6 @@ from blockfit.plots import style
 from blockfit.plots.raster import answers_of
 
 
-def cluster_captions(fit: Fit, mode: int) -> list[str]:
-    sizes = zip(fit.cluster_names(mode), np.bincount(fit.partition[mode]), strict=True)
-    return [f"{style.shortened(name, 24)} ({size:,})" for name, size in sizes]
-
-
 def block_looks(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     """Each block's figure as text, and its RGB colour."""
     (known, texts), types = block_figures(fit), np.array(fit.types)
