@@ -85,7 +85,7 @@ def test_a_staircase_is_recognised_in_any_order_of_its_clusters():
     # With weights that leave no unit between two clusters, the runs differ only in those numbers.
     random = np.random.default_rng(0)
     network = Network(random.integers(-9999, 9999, (40, 60)))
-    only_steps = Parameters(priced_mix=Mix._make([0] * 10), staircase_block=0, staircase_swap=0)
+    only_steps = Parameters(staircase_mix=Mix._make([0] * 10)._replace(step=1))
 
     def run(image, row_numbers, column_numbers):
         start = Partition(row_numbers[np.arange(40) % 5], column_numbers[np.arange(60) % 5])

@@ -35,10 +35,8 @@ class Coarsener:
     def __init__(self, allocator: Allocator) -> None:
         self.allocator, self.packing = allocator, allocator.packing
         self.long_side = int(allocator.shape[1] > allocator.shape[0])
-        kind, costs = self.packing.cell_type, self.packing.costs
+        kind, self.most_in_line = self.packing.cell_type, self.packing.most_in_line
         self.most_in_cell = np.inf if kind is np.float64 else np.iinfo(kind).max
-        # Half of what a table holds, so that two of a unit's costs can be subtracted.
-        self.most_in_line = costs.ceiling / 2 / max(costs.factors.max(), 1) / len(costs.slots)
 
     def agreed(self, partitions: list[np.ndarray]) -> Coarse:
         """The units of the longer mode that all these partitions keep together, as groups."""

@@ -59,10 +59,7 @@ class TableEngine:
         elif len(self.problem.modes) == 2:
             slack = parameters.bred_slack
         if traits.steps.size:
-            slack, step = parameters.staircase_slack, parameters.staircase_step
-            mix = mix._replace(
-                step=step, block=parameters.staircase_block, swap=parameters.staircase_swap
-            )
+            slack, mix = parameters.staircase_slack, parameters.staircase_mix
         has_choices = self.allocator.packing.costs.factors.shape[2] > 1
         return slack, mix._replace(
             step=mix.step * bool(traits.steps.size),

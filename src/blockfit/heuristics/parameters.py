@@ -28,8 +28,10 @@ class Mix(NamedTuple):
 
 
 # The image is most of what a free model gets wrong.
-_PRICED = Mix(resplit=2.3, seed=3.7, block=1.7, flip=7.5, border=1.6, heat=0.8)
+_PRICED = Mix(resplit=2.3, seed=7, block=7, flip=9, border=1.1, heat=1.3, scatter=2)
 _ZEROS = Mix(flip=5.2, border=4, heat=5, transfer=8.8)  # tied units must move together
+# Most changes of clusters break a staircase's order.
+_STAIRCASE = Mix(resplit=2.3, seed=3.7, block=0.8, step=7, swap=0.2, border=1.6, heat=0.8)
 _UNPRICED = Mix(resplit=4, block=4, heat=2, transfer=3)  # descents are slow, so changes are large
 _SMALL_UNPRICED = Mix(scatter=6, transfer=12)  # single units are worth moving
 
@@ -72,7 +74,7 @@ class Parameters:
     # ---- One run
     # Iterations without a record that end the shortest run. More blocks take more to try.
     patience: int = 40
-    bred_patience: int = 57  # in its place, in a search that has children
+    bred_patience: int = 75  # in its place, in a search that has children
     patience_per_block: float = 2.0
     zeros_patience: float = 4.0  # times as long with many zeros, to cross their plateaus
     staircase_patience: float = 1.19  # times `patience`, for a staircase that has children
@@ -84,10 +86,11 @@ class Parameters:
     k_means_start: float = 0.7  # chance, without prices, to begin by k-means, which is far quicker
     # A partition is accepted this many roots of (record x typical tie) above the record.
     slack: float = 0.24
-    bred_slack: float = 0.1  # for two modes with prices, where children do the wandering
+    bred_slack: float = 0.085  # for two modes with prices, where children do the wandering
     staircase_slack: float = 0.03  # its steps leave less room to wander in
     unpriced_slack: float = 0.07  # large arrays without prices afford too few iterations to wander
-    persistence: float = 2.16  # a descent goes on while this many times its last gain would do
+    persistence: float = 3.0  # a descent goes on while this many times its last gain would do
+    chain_below: int = 1  # chains of moves are slow, so they wait for a sweep with fewer moves
     most_sweeps: int = 400  # rounding could make two partitions each look better than the other
     # Starting threads costs more than a quick fit, so the caller makes small runs itself at first.
     quick_work: float = 5e6
@@ -112,29 +115,33 @@ class Parameters:
     zeros_mix: Mix = _ZEROS
     unpriced_mix: Mix = _UNPRICED
     small_unpriced_mix: Mix = _SMALL_UNPRICED
-    # In a staircase these replace the mix's own: most other changes of clusters break its order.
-    staircase_step: float = 7.08
-    staircase_block: float = 0.79
-    staircase_swap: float = 0.24
+    staircase_mix: Mix = _STAIRCASE
 
     # ---- Within a perturbation
-    vacate_rivals: int = 3  # further clusters drawn; the smallest is emptied, as it costs least
+    vacate_alike: float = 0.9  # chance, with two types, to empty a cluster into one that is like it
+    alike_rivals: int = 8  # clusters compared for that; all would always give the same pair
+    vacate_as_dense: float = 0.5  # the same chance without prices, where densities are compared
+    vacate_rivals: int = 3  # otherwise, further clusters drawn, of which the smallest is emptied
     vacate_by_price: float = 0.56  # chance to send members where each fits best, not all to one
     renumber: float = 0.3  # chance to refill another cluster, where the numbers matter
     any_block: float = 0.2  # chance to draw a cluster and not a unit, so that small ones are split
     split_rivals: int = 7  # most members compared for the farthest; more would always pick one
     misfit_chance: float = 0.8  # to refill a cluster with a unit that its own cluster serves badly
-    misfit_block: float = 0.5  # the same for a new block, where that unit fits worst
-    misfit_rivals: int = 26  # units compared for that; more would always pick the same few
+    misfit_block: float = 0.63  # the same for a new block, where that unit fits worst
+    misfit_rivals: int = 40  # units compared for that; more would always pick the same few
+    block_rivals: int = 8  # the same for a new block, which more units can begin
+    block_bar: float = 0.75  # of the average member's ties; a unit below it may hide a new block
+    flip_rivals: int = 4  # most blocks compared for the one whose type is least clear
     neighbours_chance: float = 0.5  # to refill it with a cluster's neighbours, for regular types
     outlier_chance: float = 0.5  # to start from an outlier, which no price leads to
-    same_mode_first: float = 0.5  # chance to let a new cluster grow before the other mode follows
+    same_mode_first: float = 0.4  # chance to let a new cluster grow before the other mode follows
     runner_up: float = 0.8  # chance to move to the next best cluster, which loses least
     scatter_units: int = 12  # the most; beyond that it is a new start
     scatter_swaps: float = 0.5  # chance to swap in pairs, which keeps within size limits
     heat_sweeps: int = 6  # 2 to this many + 1: enough to cross a ridge, too few to melt a cluster
     step_rivals: int = 30  # `split_rivals` in a staircase, where few units can begin a new step
     step_candidates: int = 5  # steps compared for the cheapest to remove; all would repeat one
+    step_places: int = 3  # corners compared for the most mixed, where a new step can gain
     step_from_below: float = 0.23  # chance to cut a new step from the emptier of its two neighbours
     step_from_afar: float = 0.6  # chance to seed it from any cluster, where a misfit may be
 

@@ -25,6 +25,7 @@ from blockfit.heuristics.state.nonlinear import Cover, Lines, Medians, Reading
 from blockfit.heuristics.state.tables import Tables
 from blockfit.heuristics.state.updates import sides_of
 from blockfit.jit.decorators import jit_helper, jit_inline, jit_noinline
+from blockfit.jit.simd import WIDTH, bits, like, load, minimum, store, total
 
 
 @jit_inline
@@ -124,10 +125,10 @@ def _weighted(
 @jit_helper
 def counted(tables: Tables, row: int, column: int, slot: int) -> float:
     """A slot's sum over the cells that nul, com and den blocks count."""
-    total = block_sum(tables, row, column, slot, cell_count(tables, row, column))
+    value = block_sum(tables, row, column, slot, cell_count(tables, row, column))
     if loop_rule(tables, row, column) == ORDINARY:
-        total += loop_sum(tables, row, column, slot)
-    return total
+        value += loop_sum(tables, row, column, slot)
+    return value
 
 
 @jit_helper
@@ -190,21 +191,39 @@ def _by_lines(
 @jit_noinline
 def cluster_cost(tables: Tables, side: int, cluster: int) -> float:
     """Of the blocks that change when a unit enters or leaves the cluster."""
-    total = 0.0
+    value = 0.0
     for each in sides_of(tables, side):
         for other in range(tables.modes[1 - each].k):
             if each == side or other != cluster:
                 row, column = (other, cluster) if each else (cluster, other)
-                total += block_cost(tables, row, column)
+                value += block_cost(tables, row, column)
         tables.progress.work += 5 * tables.modes[1 - each].k
-    return total
+    return value
 
 
 @jit_noinline
 def criterion(tables: Tables) -> float:
-    total = tables.costs.constant
+    if tables.costs.rates.shape[1]:
+        return tables.costs.constant + _by_rates(tables)
+    value = tables.costs.constant
     for row in range(tables.modes[0].k):
         for column in range(tables.modes[1].k):
-            total += block_cost(tables, row, column)
+            value += block_cost(tables, row, column)
     tables.progress.work += 5 * tables.scratch.chosen.size
-    return total
+    return value
+
+
+@jit_inline
+def _by_rates(tables: Tables) -> float:
+    """`_least`, summed over all blocks, sixteen at a time."""
+    rates, chosen = tables.costs.rates, tables.scratch.chosen
+    costs, changed = like(rates, 0), 0
+    for at in range(0, rates.shape[1], WIDTH):
+        high = load(tables.state.flat_sums, (HIGH, at))
+        first, last = high * load(rates, (0, at)), high * load(rates, (1, at))
+        costs += minimum(first, last)
+        changed |= bits(last < first) ^ bits(load(chosen, (0, at)) > 0)
+        store(chosen, (0, at), last < first)
+    tables.scratch.stale |= 3 * (changed != 0)
+    tables.progress.work += 15 + rates.shape[1] // 8
+    return total(costs)

@@ -55,7 +55,8 @@ def descend(tables: Tables, side: int, priced: bool) -> None:
         else:
             moved = _move_unpriced(tables.reading, tables, side)
         if exact:
-            if tables.scratch.blocked or value >= tables.costs.violation:
+            chains = tables.scratch.blocked and moved < tables.parameters.chain_below
+            if chains or value >= tables.costs.violation:
                 moved += move_in_cycles(tables, side)
             for unit in mode.limits.bound[: priced * mode.units]:
                 moved += improve_unit(tables, side, unit)

@@ -14,9 +14,9 @@ from blockfit.heuristics.moves.single import move
 from blockfit.heuristics.rng import below
 from blockfit.heuristics.state.kinds import EVEN, HIGH, IGNORE, LINEAR, LOW, SEEN, SEPARATE, TIES
 from blockfit.heuristics.state.nonlinear import Medians, Reading
-from blockfit.heuristics.state.tables import Prices, Tables
+from blockfit.heuristics.state.tables import STRETCH, Prices, Tables
 from blockfit.jit.decorators import jit_inline, jit_noinline
-from blockfit.jit.simd import WIDTH, bits, like, load, lowest_bit, store, where
+from blockfit.jit.simd import WIDTH, bits, like, load, lowest_bit, minimum, store, where
 
 NO_CLUSTER = -1
 SlotPrices = tuple[float, float, float, float]
@@ -60,11 +60,25 @@ def _slot_prices(
 def set_prices(tables: Tables, side: int) -> None:
     """From the choices in `tables.scratch.chosen`."""
     mode = tables.modes[side]
-    if not _price_distances(tables.medians, tables, side):
+    if tables.costs.rates.shape[1]:
+        _price_by_rates(tables, side)
+    elif not _price_distances(tables.medians, tables, side):
         _price_tables(tables, side)
+        tables.progress.work += 5 * mode.prices.price.size
     _list_steps(mode.prices)
     tables.scratch.stale &= ~(1 << side)
-    tables.progress.work += 7 * mode.prices.price.size
+    tables.progress.work += 3 * mode.prices.price.size // 2
+
+
+@jit_inline
+def _price_by_rates(tables: Tables, side: int) -> None:
+    price, rates = tables.modes[side].prices.price, tables.costs.rates
+    (k, far_k), chosen = price.shape, tables.scratch.chosen
+    along, across = (k, 1) if side else (1, far_k)
+    for cluster in range(k):
+        for other in range(far_k):
+            block = uint64(other * along + cluster * across)
+            price[uint64(cluster), uint64(other)] = rates[uint64(chosen.flat[block]), block]
 
 
 @jit_inline
@@ -128,55 +142,80 @@ def reassign(tables: Tables, side: int, closed: int, heat: int) -> int:
     With `heat`, noise is added to each cost.
     """
     mode = tables.modes[side]
-    features, prices, choice = mode.state.features, mode.prices, tables.scratch.choice
-    costs, offset, ends = prices.costs, prices.offset, prices.step_ends
-    step_feature, step_price = prices.step_feature, prices.step_price
+    costs, choice = mode.prices.costs, tables.scratch.choice
     ceiling, tolerance = like(costs, tables.costs.ceiling), like(costs, tables.costs.tolerance)
-    moved, k = 0, uint64(mode.k)
+    moved, priced = 0, 0
     noise_step, draw = like(costs, tables.costs.cost_scale), below(tables.rng, PLACES)
     for first in range(0, mode.units, WIDTH):
-        waiting = mode.limits.loose[first // WIDTH]
+        waiting = mode.limits.loose[uint64(first // WIDTH)]
         while True:
+            if first >= priced:
+                priced = first + _price_units(tables, side, first)
             homes = load(mode.state.cluster, first)
-            linear, least, own, best = like(costs, 0), ceiling, ceiling, homes
-            at = uint64(0)
-            for cluster in range(k):
-                end = uint64(ends[cluster])
-                while at < end:
-                    linear += load(features, (step_feature[at], first)) * step_price[at]
-                    at += uint64(1)
-                if int64(cluster) != closed:
-                    cost = linear + offset[cluster]
-                    store(costs, (cluster, first), cost)
+            least, own, best, cluster = ceiling, ceiling, homes, like(homes, 0)
+            for at in range(mode.k):
+                if at != closed:
+                    cost = load(costs, (at, first))
                     if heat:
                         draw = (draw * 5 + 77) & (PLACES - 1)
                         cost += like(costs, load(tables.noise, (heat - 1, draw))) * noise_step
                     own = where(homes == cluster, cost, own)
-                    cheaper = cost < least
-                    best, least = where(cheaper, cluster, best), where(cheaper, cost, least)
-            tables.progress.work += (10 + int64(at + k)) * (costs.itemsize + 1) // 3
+                    best, least = where(cost < least, cluster, best), minimum(cost, least)
+                cluster += 1
             waiting &= bits(least + tolerance < own)
             store(choice, 0, best)
-            stale = False
-            while waiting and not stale:
+            while waiting and first < priced:
                 lane = lowest_bit(waiting)
                 waiting &= waiting - 1
-                if _accept(tables, side, first + lane, int64(choice[lane]), closed):
+                if _accept(tables, side, first + lane, int64(choice[uint64(lane)]), closed):
                     moved += 1
-                    # In one-mode data a move changes the prices of the units beside it.
-                    stale = tables.mode_count == 1
-            if not (stale and waiting):
+                    if tables.mode_count == 1:  # a move changes the prices of the units beside it
+                        priced = first
+            if not waiting:
                 break
     return moved
+
+
+@jit_noinline
+def _price_units(tables: Tables, side: int, first: int) -> int:
+    """Fill in the costs of some units from `first` on, and return how many.
+
+    Two-mode costs stay true while their own mode moves, so a whole stretch shares the loops.
+    What lies beyond the end of a line of features only reaches the padding of `costs`.
+    """
+    features, prices = tables.modes[side].state.features, tables.modes[side].prices
+    costs, ends, whole = prices.costs, prices.step_ends, tables.mode_count == 2
+    step_feature, step_price = prices.step_feature, prices.step_price
+    a = b = c = d = like(costs, 0)
+    at = uint64(0)
+    for cluster in range(uint64(len(costs))):
+        end = uint64(ends[cluster])
+        while at < end:
+            feature, price = step_feature[at], step_price[at]
+            a += load(features, (feature, first)) * price
+            if whole:
+                b += load(features, (feature, first + WIDTH)) * price
+                c += load(features, (feature, first + 2 * WIDTH)) * price
+                d += load(features, (feature, first + 3 * WIDTH)) * price
+            at += uint64(1)
+        offset = prices.offset[cluster]
+        store(costs, (cluster, first), a + offset)
+        if whole:
+            store(costs, (cluster, first + WIDTH), b + offset)
+            store(costs, (cluster, first + 2 * WIDTH), c + offset)
+            store(costs, (cluster, first + 3 * WIDTH), d + offset)
+    work = (10 + int64(at) + 2 * len(costs)) * (costs.itemsize + 1) // 3
+    tables.progress.work += work * (1 + whole)
+    return STRETCH if whole else WIDTH
 
 
 @jit_inline
 def _accept(tables: Tables, side: int, unit: int, target: int, closed: int) -> bool:
     mode = tables.modes[side]
-    home = int64(mode.state.cluster[unit])
+    home = int64(mode.state.cluster[uint64(unit)])
     if closed < 0 and (
-        mode.state.size[home] <= mode.limits.min_size[home]
-        or mode.state.size[target] >= mode.limits.max_size[target]
+        mode.state.size[uint64(home)] <= mode.limits.min_size[uint64(home)]
+        or mode.state.size[uint64(target)] >= mode.limits.max_size[uint64(target)]
     ):
         tables.scratch.blocked = True
         return False

@@ -27,8 +27,10 @@ from blockfit.heuristics.state.kinds import (
     TIES,
 )
 from blockfit.heuristics.state.tables import PackedCosts
+from blockfit.jit.simd import padded
 
-_NO_LOOPS = np.zeros((4, 0))
+_NO_LOOPS, _NO_RATES = np.zeros((4, 0)), np.zeros((2, 0))
+_NOISE = 8  # ties: more than a noisy sweep adds to a cost
 # Steps of the golden ratio fall into no rhythm with the length of a row.
 _SAMPLED = np.arange(200) * (math.sqrt(5) - 1) / 2 % 1
 # (cells, tables, bits of a cell). Each is compiled apart; floats are exact up to 2**53.
@@ -45,6 +47,7 @@ class Packing(NamedTuple):
     unit: Fraction  # of the search's values
     cell_type: Any = np.float64
     table_type: Any = np.float64
+    most_in_line: float = math.inf  # the sizes of a line's cells may add up to this
     origin: float = 0.0  # what has been subtracted from every cell
 
 
@@ -56,12 +59,15 @@ def pack(relation: Relation, thin: bool) -> Packing:
 def _linear(relation: Relation, thin: bool) -> Packing:
     costs, shape = relation.costs, relation.network.shape
     options = costs.options.astype(np.float64)
-    factors, multiplier, pair = _linear_factors(options.tobytes(), options.shape)
+    factors, rates, multiplier, pair = _linear_factors(options.tobytes(), options.shape)
     largest, constant = costs.largest * multiplier, 0.0
     loops = np.vstack([costs.loops(), np.zeros((2, shape[0]))]) if costs.has_loops else _NO_LOOPS
     zeros = np.zeros(4)
+    # With one layer and nothing beside it, a unit's cost is the sum of a part of its line. So is
+    # the difference of two of its costs, up to signs. Otherwise either can be twice as large.
+    span = largest * (1 if pair and not costs.has_loops and not costs.high.zero else 2)
     if pair:
-        (a, b), kind = pair, narrowest(2 * largest)
+        (a, b), kind = pair, narrowest(span)
         first, second = (layer.deviations.astype(kind, copy=False) for layer in costs.layers)
         layers = {HIGH: (first * a if a != 1 else first) - (second * b if b != 1 else second)}
         zeros[HIGH] = a * costs.high.zero
@@ -73,12 +79,13 @@ def _linear(relation: Relation, thin: bool) -> Packing:
     if thin:
         layers = {slot: sparse.csr_array(layer) for slot, layer in layers.items()}
         line = line if costs.high.zero else sum(map(_longest_line, layers.values()))
-    reach = 2 * largest * (line + 8) * (1 + costs.has_loops)
+    reach = span * (line + _NOISE) * (1 + costs.has_loops)
     cell_type, table_type, bits = next(
         (cells, table, bits)
         for cells, table, bits in _WIDTHS
-        if 2 * largest < 2**bits and reach < 2 ** (2 * bits + 1)
+        if span < 2**bits and reach < 2 ** (2 * bits + 1) - 1
     )
+    ceiling = 1e300 if table_type is np.float64 else 2.0 ** (2 * bits + 1) - 1
     packed = PackedCosts(
         slots=np.array(list(layers)),
         zeros=zeros,
@@ -90,28 +97,34 @@ def _linear(relation: Relation, thin: bool) -> Packing:
         constant=float(constant),
         tolerance=0.0,
         violation=2.0 * largest * math.prod(shape) + 1,
-        ceiling=1e300 if table_type is np.float64 else 2.0 ** (2 * bits + 1) - 1,
+        ceiling=ceiling,
         cost_scale=float(max(typical(layers[HIGH]) * max(factors[..., 0].max(), 1), 1)),
         # Their two cells are priced in four wrong blocks, and so are two cells without a tie.
         interplay=(16.0 if zeros[HIGH] else 8.0) * largest * costs.has_loops,
+        rates=_NO_RATES if costs.has_loops or zeros[HIGH] else rates,
     )
-    return Packing(layers, packed, costs.unit, cell_type=cell_type, table_type=table_type)
+    most_in_line = ceiling - _NOISE * span
+    if span > largest:
+        most_in_line = ceiling / 2 / max(factors.max(), 1) / len(layers)
+    return Packing(layers, packed, costs.unit, cell_type, table_type, most_in_line)
 
 
 @lru_cache(maxsize=256)
 def _linear_factors(
     options: bytes, shape: tuple[int, ...]
-) -> tuple[np.ndarray, int, tuple[int, int] | None]:
-    """(factors, the largest multiplier, those of `high` and `low` if one layer will do)"""
+) -> tuple[np.ndarray, np.ndarray, int, tuple[int, int] | None]:
+    """(factors, rates, the largest multiplier, those of `high` and `low` if one layer will do)"""
     factors = np.frombuffer(options).reshape(shape).copy()
     high, low = factors[..., 0], factors[..., 1]
     multiplier, pair = int(max(factors.max(), 1)), (int(high.max()), int(low.max()))
     is_high = (high == pair[0]) & (low == 0)
     if not (is_high | ((high == 0) & (low == pair[1]))).all():
-        return factors, multiplier, None
+        return factors, _NO_RATES, multiplier, None
     # Every block is of one of two types: charge the low one, and then the difference.
     factors[..., 0], factors[..., 1] = is_high, 0
-    return factors, multiplier, pair
+    rates = np.zeros((2, padded(shape[0] * shape[1])))
+    rates[:, : shape[0] * shape[1]] = is_high[..., 0].ravel(), is_high[..., -1].ravel()
+    return factors, rates if shape[2] <= 2 else _NO_RATES, multiplier, pair
 
 
 def _nonlinear(relation: Relation, thin: bool) -> Packing:

@@ -20,6 +20,7 @@ from blockfit.heuristics.rng import Generator
 from blockfit.heuristics.state.kinds import HIGH
 from blockfit.heuristics.state.tables import (
     FAULT,
+    STRETCH,
     Limits,
     Mode,
     ModeState,
@@ -74,7 +75,7 @@ class Allocator:
         memory, views = carve(self._shapes())
         first, second = self._mode(0, views), self._mode(1, views)
         own = first.state.features[2 * len(first.state.table) :][: (k[0] + 4) * loops]
-        nodes = max(k) + 1
+        nodes, blocks, sums = max(k) + 1, k[0] * k[1], views["sums"]
         return Tables(
             modes=(first, second),
             mode_count=len(self.problem.modes),
@@ -82,12 +83,19 @@ class Allocator:
             traits=self.traits,
             parameters=parameters.packed,
             noise=noise_table(parameters.first_climb, parameters.last_climb),
-            state=State(memory=memory, sums=views["sums"], loop_sums=views["loop_sums"], own=own),
+            state=State(
+                memory=memory,
+                sums=sums[:, :blocks].T.reshape(*k, 4),
+                flat_sums=sums,
+                loop_sums=views["loop_sums"],
+                own=own,
+            ),
             scratch=Scratch(
-                chosen=np.zeros(k, np.int64),
+                chosen=np.zeros(padded(blocks), np.int16)[:blocks].reshape(k),
                 choice=np.zeros(WIDTH, np.int16),
                 order=np.empty(max(self.shape) + 1, np.int64),
-                faults=np.empty(k[0] * k[1] + 1, FAULT),
+                block_lines=np.zeros((nodes, padded(max(k)))),
+                faults=np.empty(blocks + 1, FAULT),
                 arcs=np.empty((nodes + 1, nodes)),
                 arc_units=np.empty((nodes + 1, nodes), np.int64),
                 swap_bounds=np.empty((max(self.shape) * self.bounds_swaps, max(k))),
@@ -119,7 +127,7 @@ class Allocator:
     def _shapes(self) -> dict[Any, Any]:
         """The shape and type of each array that a move changes."""
         relation, k, loops = self.relation, self.relation.k, self.relation.costs.has_loops
-        shapes: dict[Any, Any] = {"sums": ((*k, 4), np.float64)}
+        shapes: dict[Any, Any] = {"sums": ((4, padded(k[0] * k[1])), np.float64)}
         for mode in self.problem.modes:
             features = len(self.packing.layers) * sum(k[1 - side] for side in relation.sides(mode))
             features += (mode.k + 4) * loops + mode.k * self.by_medians
@@ -152,7 +160,7 @@ class Allocator:
                 step_ends=np.zeros(k, np.uint32),
                 step_feature=np.empty(k * len(features) + 1, np.uint32),
                 step_price=np.empty(k * len(features) + 1, kind),
-                costs=np.zeros((k, features.shape[1]), kind),
+                costs=np.zeros((k, -(-features.shape[1] // STRETCH) * STRETCH), kind),
             ),
         )
 

@@ -7,8 +7,8 @@ from blockfit.heuristics.moves.descent import reprice
 from blockfit.heuristics.moves.noise import COLD
 from blockfit.heuristics.moves.reassign import reassign
 from blockfit.heuristics.moves.single import relocate
+from blockfit.heuristics.perturbations.aims import cheapest_to_join, nearest_in_density
 from blockfit.heuristics.rng import below, other_than, skewed, uniform
-from blockfit.heuristics.state.kinds import HIGH
 from blockfit.heuristics.state.nonlinear import Cover, Medians
 from blockfit.heuristics.state.tables import Tables
 from blockfit.heuristics.state.updates import pour
@@ -40,14 +40,21 @@ def _small_cluster(tables: Tables, side: int) -> int:
 
 @jit_noinline
 def vacate(tables: Tables, side: int) -> int:
-    """Empty a cluster, small ones more often, and return it."""
-    mode, cluster = tables.modes[side], _small_cluster(tables, side)
-    if tables.traits.priced and uniform(tables.rng) < tables.parameters.vacate_by_price:
+    """Empty a cluster that will be little missed, and return it."""
+    mode, traits, parameters = tables.modes[side], tables.traits, tables.parameters
+    cluster, draw = _small_cluster(tables, side), uniform(tables.rng)
+    target = other_than(tables.rng, cluster, mode.k)
+    if traits.two_types and draw < parameters.vacate_alike:
+        cluster, target = cheapest_to_join(tables, side)
+    elif not traits.priced and draw < parameters.vacate_as_dense:
+        cluster = below(tables.rng, mode.k)
+        target = nearest_in_density(tables.reading, tables, side, cluster)
+    elif traits.priced and uniform(tables.rng) < parameters.vacate_by_price:
         criterion(tables)
         reprice(tables, side)
         reassign(tables, side, cluster, COLD)
     if mode.state.size[cluster]:
-        merge(tables, side, cluster, other_than(tables.rng, cluster, mode.k))
+        merge(tables, side, cluster, target)
     return cluster
 
 
@@ -62,31 +69,6 @@ def random_block(tables: Tables, side: int) -> tuple[int, int]:
     if uniform(tables.rng) < tables.parameters.any_block:
         other = below(tables.rng, others.k)
     return cluster, other
-
-
-@jit_noinline
-def find_misfit(tables: Tables, side: int) -> tuple[int, int]:
-    """Of a few units, the one whose own ties most oppose the types of its cluster's blocks.
-
-    With it comes the cluster of the other mode in which they do so most.
-    """
-    mode, others, sums = tables.modes[side], tables.modes[1 - side], tables.state.sums
-    misfit, where, most = 0, 0, -1.0
-    for _ in range(tables.parameters.misfit_rivals):
-        unit, total, largest, worst = below(tables.rng, mode.units), 0.0, -1.0, 0
-        home = int64(mode.state.cluster[unit])
-        for other in range(others.k):
-            row, column = (other, home) if side else (home, other)
-            blank = tables.costs.zeros[HIGH] * others.state.size[other]
-            ties = mode.state.table[other, unit] + blank
-            block = sums[row, column, HIGH] + blank * mode.state.size[home]
-            opposed = abs(ties) * (ties * block < 0)
-            total, worst = total + opposed, other if opposed > largest else worst
-            largest = max(largest, opposed)
-        if total > most:
-            misfit, where, most = unit, worst, total
-    tables.progress.work += tables.parameters.misfit_rivals * (5 + 2 * others.k)
-    return misfit, where
 
 
 @jit_noinline
@@ -156,15 +138,23 @@ def isolate_outlier(
 
 
 @jit_inline
-def gather_neighbours(cover: Cover | None, tables: Tables, side: int, target: int) -> bool:
+def gather_neighbours(
+    cover: Cover | None, tables: Tables, side: int, target: int, vacant: int
+) -> bool:
     """Now and then, fill the vacant cluster with all that have a tie to a small cluster.
 
     Their block is then regular and the others beside it are null, which no part of them achieves.
+    If the other mode has a `vacant` cluster too, that is the small one, filled at random.
     """
     if cover is not None:  # noqa: SIM102  (numba drops the branch only if it stands alone)
         if uniform(tables.rng) < tables.parameters.neighbours_chance:
             others = tables.modes[1 - side]
             other, ties = _small_cluster(tables, 1 - side), others.sparse
+            if vacant >= 0:
+                other = vacant
+                for _ in range(1 + below(tables.rng, others.units // others.k)):
+                    unit = below(tables.rng, others.units)
+                    relocate(tables, (side + 1) % tables.mode_count, unit, vacant)
             for unit in range(others.units):
                 if others.state.cluster[unit] == other:
                     for at in range(ties.starts[unit], ties.starts[unit + 1]):

@@ -3,8 +3,8 @@
 from blockfit.heuristics.moves.descent import descend
 from blockfit.heuristics.moves.single import relocate
 from blockfit.heuristics.parameters import Mix
+from blockfit.heuristics.perturbations.aims import find_misfit
 from blockfit.heuristics.perturbations.clusters import (
-    find_misfit,
     gather_neighbours,
     isolate_outlier,
     merge,
@@ -46,17 +46,23 @@ def perturb(tables: Tables, kind: int) -> None:
             wanted = other_than(tables.rng, target, tables.modes[side].k)
             merge(tables, side, wanted, target)
             target = wanted
-        chance = tables.parameters.misfit_chance
-        chance = tables.parameters.misfit_block if kind == BLOCK else chance
+        parameters = tables.parameters
+        chance, rivals, bar = parameters.misfit_chance, parameters.misfit_rivals, 0.0
+        if kind == BLOCK:
+            chance, rivals = parameters.misfit_block, parameters.block_rivals
+            bar = parameters.block_bar
         if tables.traits.two_types and uniform(tables.rng) < chance:
-            unit, other = find_misfit(tables, side)
+            unit, other = find_misfit(tables, side, rivals, bar)
             relocate(tables, side, unit, target)
             if other_target >= 0:
                 split(tables, far, other, other_target, target, kind == SEED)
-        elif not isolate_outlier(tables.medians, tables, side, target, other_target):
+        elif not (
+            isolate_outlier(tables.medians, tables, side, target, other_target)
+            or gather_neighbours(tables.cover, tables, side, target, other_target)
+        ):
             if other_target >= 0:
                 seed_block(tables, side, source, target, other, other_target)
-            elif not gather_neighbours(tables.cover, tables, side, target):
+            else:
                 split(tables, side, source, target, other, kind == SEED)
     elif kind == STEP:
         move_a_step(tables, side)

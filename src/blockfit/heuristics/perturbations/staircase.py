@@ -35,9 +35,19 @@ def move_a_step(tables: Tables, side: int) -> None:
         loss = abs(block_sum(tables, row, column, HIGH, cell_count(tables, row, column)))
         if loss < least:
             old, upper, least = candidate, is_upper, loss
-    new = below(tables.rng, k - 1)
     merge(tables, side, here[old + 1], here[old])
     merge(tables, far, there[k - 1 - old], there[k - old if upper else k - 2 - old])
+    # The new step is wanted where the corner of an old one is mixed.
+    new, most = 0, -np.inf
+    for _ in range(parameters.step_places):
+        candidate = below(tables.rng, k - 1)
+        row = here[candidate + (candidate > old)]
+        column = there[k - 2 - candidate + (candidate < old)]
+        row, column = (column, row) if side else (row, column)
+        cells = cell_count(tables, row, column)
+        mixed = cells * tables.costs.cost_scale - abs(block_sum(tables, row, column, HIGH, cells))
+        if mixed > most:
+            new, most = candidate, mixed
     _rotate(tables, side, old + 1, new + 1)
     _rotate(tables, far, k - 1 - old, k - 1 - new)
     # The new step is cut from the clusters beside it, around a unit that may come from afar.

@@ -1,13 +1,15 @@
 """Perturbations that move some units, and keep the clusters."""
 
+import numpy as np
 from numba import int64, uint64
 
-from blockfit.heuristics.costs.blocks import criterion
+from blockfit.heuristics.costs.blocks import block_sum, cell_count, criterion
 from blockfit.heuristics.moves.descent import sweep_with_noise
 from blockfit.heuristics.moves.noise import COLD, HOTTEST
 from blockfit.heuristics.moves.reassign import NO_CLUSTER, reassign, set_prices
 from blockfit.heuristics.moves.single import drift, relocate
 from blockfit.heuristics.rng import below, other_than, skewed, uniform
+from blockfit.heuristics.state.kinds import HIGH
 from blockfit.heuristics.state.nonlinear import Reading
 from blockfit.heuristics.state.tables import Tables
 from blockfit.jit.decorators import jit_inline, jit_noinline
@@ -15,9 +17,15 @@ from blockfit.jit.decorators import jit_inline, jit_noinline
 
 @jit_noinline
 def flip_block(tables: Tables, side: int) -> None:
-    """Give a block another of its types, and let one mode follow."""
+    """Give a block, mostly one whose type is in doubt, another type, and let one mode follow."""
     criterion(tables)
-    row, column = below(tables.rng, tables.modes[0].k), below(tables.rng, tables.modes[1].k)
+    row, column, least = 0, 0, np.inf
+    for _ in range(1 + below(tables.rng, tables.parameters.flip_rivals) * tables.traits.two_types):
+        i, j = below(tables.rng, tables.modes[0].k), below(tables.rng, tables.modes[1].k)
+        cells = cell_count(tables, i, j)
+        firmness = block_sum(tables, i, j, HIGH, cells) ** 2 / max(cells, 1.0)
+        if firmness < least:
+            row, column, least = i, j, firmness
     chosen = tables.scratch.chosen[row, column]
     tables.scratch.chosen[row, column] = other_than(
         tables.rng, chosen, tables.costs.choices[row, column]

@@ -16,7 +16,9 @@ from blockfit.heuristics.parameters import Parameters
 from blockfit.heuristics.rng import Generator
 from blockfit.heuristics.state.nonlinear import Cover, Lines, Medians, Reading
 from blockfit.jit.records import record
+from blockfit.jit.simd import WIDTH
 
+STRETCH = 4 * WIDTH  # units that are priced together
 FAULT = np.dtype([("row", np.int64), ("column", np.int64), ("cost", np.float64)], align=True)
 
 # ---- Data, which all threads share
@@ -39,6 +41,9 @@ class PackedCosts:
     ceiling: float  # above any unit's cost in a cluster
     cost_scale: float  # what one typical tie costs
     interplay: float  # the most by which two units that swap differ from two that move
+    # (2, padded blocks) the factor of each block's first and last choice, where that is all that
+    # a block's cost takes: two modes, one layer, no `zeros`, and two choices at most. Else empty.
+    rates: np.ndarray = np.zeros((2, 0))
 
 
 @record
@@ -91,6 +96,7 @@ class ModeState:
 class State:
     memory: np.ndarray  # (2, words): in use, and saved, so that one copy saves or restores all
     sums: np.ndarray  # (k, l, 4) of the layers, without `zeros`
+    flat_sums: np.ndarray  # (4, padded blocks) the same numbers, as they lie in memory
     loop_sums: np.ndarray  # (k, 4)
     own: np.ndarray  # (k + 4, padded) 1 in a unit's cluster, lest it count itself; then its loop
 
@@ -105,14 +111,15 @@ class Prices:
     step_ends: np.ndarray  # (k,) `price` again, as each cluster's differences from the last
     step_feature: np.ndarray
     step_price: np.ndarray
-    costs: np.ndarray  # (k, padded) each unit's cost in each cluster at the last sweep
+    costs: np.ndarray  # (k, whole stretches) each unit's cost in each cluster at the last sweep
 
 
 @record
 class Scratch:
-    chosen: np.ndarray  # (k, l) each block's choice when it was last priced
+    chosen: np.ndarray  # (k, l) each block's choice when it was last priced; padded at its end
     choice: np.ndarray  # (WIDTH,)
     order: np.ndarray  # (most units + 1,)
+    block_lines: np.ndarray  # (most k + 1, padded most k)
     faults: np.ndarray  # (blocks + 1,) of FAULT
     arcs: np.ndarray  # (most k + 2, most k + 1)
     arc_units: np.ndarray  # like `arcs`

@@ -73,21 +73,21 @@ def tally(tables: Tables, side: int, unit: int, cluster: int, sign: int) -> None
 @jit_inline
 def transfer(tables: Tables, side: int, unit: int, source: int, target: int) -> None:
     """`tally` and `spread`, out and in, in one pass: the usual move, at twice the speed."""
-    mode, others, sums = tables.modes[side], tables.modes[1 - side], tables.state.sums
+    mode, others, sums = tables.modes[side], tables.modes[1 - side], tables.state.flat_sums
     dense, own, table = mode.dense, mode.state.table, others.state.table
-    k, far_k, flat = mode.k, others.k, sums.flat
-    along, across = (4 * k, 4) if side else (4, 4 * far_k)
+    k, far_k = mode.k, others.k
+    along, across = (k, 1) if side else (1, far_k)
     for layer in range(dense.shape[0]):
         leaving, entering = layer * k + source, layer * k + target
         for at in range(0, dense.shape[2], WIDTH):
             cells = like(table, load(dense, (layer, unit, at)))
             store(table, (leaving, at), load(table, (leaving, at)) - cells)
             store(table, (entering, at), load(table, (entering, at)) + cells)
-        slot = tables.costs.slots[uint64(layer)]
+        slot = uint64(tables.costs.slots[uint64(layer)])
         for other in range(far_k):
             weight = own[uint64(layer * far_k + other), uint64(unit)]
-            flat[slot + other * along + source * across] -= weight
-            flat[slot + other * along + target * across] += weight
+            sums[slot, uint64(other * along + source * across)] -= weight
+            sums[slot, uint64(other * along + target * across)] += weight
     mode.state.size[uint64(source)] -= 1
     mode.state.size[uint64(target)] += 1
     tables.progress.work += 15 + dense.shape[0] * (far_k + dense.shape[2] * table.itemsize // 40)
