@@ -110,7 +110,13 @@ def closest(passage, printed, earliest):
     best = max(spans, key=likeness, default=None)
     if best is None or likeness(best)[0] < 0.5:
         raise ExampleFailed("\n".join(["Nothing like", *passage, "is printed in", *printed]))
-    return best
+    start, end = best
+    # Paragraphs wrap anew when their numbers change, and no sentence should be cut.
+    while start > earliest and printed[start][0].islower() and printed[start - 1]:
+        start -= 1
+    while end < len(printed) and printed[end][:1].islower():
+        end += 1
+    return start, end
 
 
 def refreshed(shown, printed):

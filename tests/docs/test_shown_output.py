@@ -1,6 +1,7 @@
 """The tutorial prints what it shows, and the tool that says so can tell when a page does not."""
 
 import logging
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ def test_the_tutorial(shared, tmp_path, monkeypatch):
     page = (GUIDE / "tutorial.md").read_text(encoding="utf-8")
     assert with_real_output(page, shared / "data/unga") == page
 
-    movers = Path("movers.csv").read_text(encoding="utf-8")
+    movers = zipfile.ZipFile("movers.docx").read("word/document.xml").decode()
     assert "Poland" in movers and "confidence" in movers.lower()
     for figure in ("movers.pdf", "blocs.pdf"):
         assert Path(figure).read_bytes().startswith(b"%PDF")
@@ -44,6 +45,12 @@ def test_only_whole_lines_in_order_match(shown, true):
 def test_refreshing_keeps_the_choice_of_lines():
     shown = ["...", "Misfit 99, in 0.3 s", "...", "  1: Chile, Mexico", "..."]
     assert refreshed(shown, PRINTED) == ["...", PRINTED[1], "...", PRINTED[4], "..."]
+
+
+def test_refreshing_keeps_a_wrapped_sentence_whole():
+    printed = ["Votes", "The 9 states fall into three stable blocs of equal", "size.", "Done."]
+    shown = ["...", "The 6 states fall into three stable blocs of equal", "..."]
+    assert refreshed(shown, printed) == ["...", *printed[1:3], "..."]
 
 
 def test_refreshing_does_not_guess():
