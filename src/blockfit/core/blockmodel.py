@@ -6,12 +6,12 @@ import dataclasses
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
 from blockfit.core.blocktypes import APPROACH_TYPES, answer_list, answer_name, type_list, type_name
+from blockfit.core.checks import is_whole, with_integers
 from blockfit.core.constraints import NONE, Constraints
 from blockfit.core.image import image_text, parse_image, split_table
 from blockfit.errors import InputError
@@ -96,7 +96,7 @@ class Blockmodel:
                 put(name, finite(getattr(self, name), name))
         for name in ("row_constraints", "column_constraints"):
             if not isinstance(given := getattr(self, name), Constraints):
-                put(name, Constraints(**given or {}))
+                put(name, Constraints(**with_integers(given) or {}))
 
     def _check(self) -> None:
         if not 0 < self.alpha < 1:
@@ -152,9 +152,7 @@ def _cluster_counts(k: Any) -> int | tuple[int, ...] | None:
     if k is None:
         return None
     counts = list(k) if isinstance(k, Iterable) else [k]
-    if len(counts) not in (1, 2) or not all(
-        isinstance(n, Integral) and int(n) >= 1 for n in counts
-    ):
+    if len(counts) not in (1, 2) or not all(is_whole(n) and n >= 1 for n in counts):
         raise InputError(f"k must be one or two whole numbers from 1 up, not {k!r}.")
     return int(counts[0]) if len(counts) == 1 else tuple(map(int, counts))
 

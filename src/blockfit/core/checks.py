@@ -12,8 +12,24 @@ MAX_UNITS = 10_000  # for methods that hold a number for every pair
 MAX_JOBS = 1024
 
 
+def is_whole(value: Any) -> bool:
+    """R sends 3 as 3.0. From 2**53 up, a float may not be the number that was typed."""
+    if isinstance(value, float):
+        return value.is_integer() and abs(value) < 2**53
+    return isinstance(value, Integral)
+
+
+def with_integers(value: Any) -> Any:
+    """With 3 for each 3.0, however deep it lies in lists and dicts."""
+    if isinstance(value, dict):
+        return {name: with_integers(each) for name, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(with_integers, value))
+    return int(value) if isinstance(value, float) and is_whole(value) else value
+
+
 def whole(value: Any, name: str, least: int, most: float = math.inf) -> int:
-    if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
+    if isinstance(value, bool) or not (is_whole(value) and least <= int(value) <= most):
         span = f"from {least} up" if most == math.inf else f"from {least} to {most}"
         raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
     return int(value)

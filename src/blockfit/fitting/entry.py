@@ -100,8 +100,8 @@ def fit(  # type: ignore[misc]  # it names the options that the overloads pass o
         deadline=None if time_limit is None else monitor.started + time_limit,
         effort=effort,
         target=target,
-        restarts=restarts,
-        max_optima=max_optima if all_optima else 0,
+        restarts=settings["restarts"],
+        max_optima=settings["max_optima"] if all_optima else 0,
         options=dict(solver_options or {}),
         monitor=monitor,
     )

@@ -7,7 +7,6 @@ import itertools
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ from blockfit.analysis.selection.description_length import description_length
 from blockfit.analysis.selection.grid_search import Counts, GridSearch
 from blockfit.core import finding
 from blockfit.core.blockmodel import MAX_CLUSTERS, Blockmodel, k_text
-from blockfit.core.checks import drawn, whole
+from blockfit.core.checks import drawn, is_whole, whole
 from blockfit.core.constraints import NONE
 from blockfit.core.fit import Fit
 from blockfit.core.partition import Partition
@@ -282,7 +281,7 @@ def sweep(
     if resamples is None:
         resamples = resamples_for(network, choosing.MOST_RESAMPLES)
     if resamples:
-        whole(resamples, "resamples (0 for none)", FEWEST_RESAMPLES)
+        resamples = whole(resamples, "resamples (0 for none)", FEWEST_RESAMPLES)
     grid, seed = _grid(k, square), drawn(seed)
     if len(grid[0]) == 1 and not network.same_units:
         span = f"{grid[0][0]}:{grid[-1][0]}"
@@ -355,7 +354,7 @@ def _measured(search: GridSearch, interrupted: bool) -> Sweep:
 def _grid(k: Any, square: bool) -> list[Counts]:
     if isinstance(k, str):
         modes = [_span(part) for part in k.split(",")]
-    elif isinstance(k, tuple) or (isinstance(k, list) and not all(map(_is_count, k))):
+    elif isinstance(k, tuple) or (isinstance(k, list) and not all(map(is_whole, k))):
         modes = list(k)
     else:
         modes = [k]
@@ -375,10 +374,6 @@ def _grid(k: Any, square: bool) -> list[Counts]:
             f"A sweep takes 1 to {MAX_FITS:,} fits, and this k asks for {len(grid):,}."
         )
     return grid
-
-
-def _is_count(value: Any) -> bool:
-    return isinstance(value, Integral)
 
 
 def _span(text: str) -> range:

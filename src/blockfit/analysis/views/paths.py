@@ -68,7 +68,8 @@ def diplomatic_path(
     data: votes, or a square table of similarities. threshold: None keeps every tie.
     Of equal paths the shortest wins, and then the first by label.
     """
-    labels, similarity, weights = _prepared(data, max_edges, threshold)
+    max_edges = whole(max_edges, "max_edges", 1, MAX_EDGES)
+    labels, similarity, weights = _prepared(data, threshold)
     start, end = _position(labels, source), _position(labels, target)
     if start == end:
         raise InputError(f"A path needs two different units, not {str(source)!r} twice.")
@@ -96,7 +97,8 @@ def diplomatic_paths(
 
     A pair with no path has NaN, 0 and an empty tuple.
     """
-    labels, similarity, weights = _prepared(data, max_edges, threshold)
+    max_edges = whole(max_edges, "max_edges", 1, MAX_EDGES)
+    labels, similarity, weights = _prepared(data, threshold)
     within_limit(len(labels), "The search for all paths", MAX_UNITS_FOR_ALL_PAIRS)
     ends = range(len(labels))
     paths = np.vstack([best_paths(weights, np.arange(end), end, max_edges)[0] for end in ends])
@@ -130,11 +132,8 @@ def intermediaries(data: Any, max_edges: int = 3, threshold: float | None = THRE
     return counts.sort_values(ascending=False, kind="stable").rename("paths")
 
 
-def _prepared(
-    data: Any, max_edges: int, threshold: float | None
-) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+def _prepared(data: Any, threshold: float | None) -> tuple[pd.Index, np.ndarray, np.ndarray]:
     """Sorted labels, similarities with -inf for no tie, and the search's weights."""
-    whole(max_edges, "max_edges", 1, MAX_EDGES)
     least = -np.inf if threshold is None else number(threshold, "threshold")
     table = similarity_of(data)
     order = table.index.argsort()

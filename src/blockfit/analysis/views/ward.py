@@ -14,7 +14,7 @@ def ward_clusters(points: pd.DataFrame, k: int) -> pd.Series:
 
     placed = points.notna().all(axis=1).to_numpy()
     within_limit(int(placed.sum()), "Ward's clustering")
-    whole(k, "k", 1, int(placed.sum()))
+    k = whole(k, "k", 1, int(placed.sum()))
     group = np.full(len(points), UNCLASSIFIED)
     group[placed] = cut(linkage(points.to_numpy()[placed], "ward"), k) if k > 1 else 0
     return numbered(group, points.index)
