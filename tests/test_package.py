@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 REQUIRED = [Requirement(line) for line in PROJECT["dependencies"]]
 # Imported by a feature that says what to install if they are absent.
-OPTIONAL = {"countrycode", "distributed", "pytoulbar2"}
+OPTIONAL = {"countrycode", "distributed", "pytoulbar2", "sklearn"}
 FREE = re.compile(r"\b(MIT|BSD|Apache|MPL|PSF|Python Software Foundation|ISC|HPND)")
 COPYLEFT = re.compile(r"GPL|General Public")
 

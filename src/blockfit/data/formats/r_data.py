@@ -109,14 +109,20 @@ def _frame(found: Any) -> pd.DataFrame:
         names = [found.coords.get(axis) for axis in found.dims] if hasattr(found, "dims") else []
         rows, columns = (None if x is None else x.values for x in names or (None, None))
         cells = getattr(found, "values", found)
-        found = pd.DataFrame(_floats(cells) if cells.dtype.kind in "ib" else cells, rows, columns)
-        if columns is None:
-            found.columns += 1
-        if rows is None and columns is None:
-            found.index += 1
-        if rows is not None or columns is None:
-            found.index.name = "label"
+        found = matrix_frame(_floats(cells) if cells.dtype.kind in "ib" else cells, rows, columns)
     return found
+
+
+def matrix_frame(cells: np.ndarray, rows: Any, columns: Any) -> pd.DataFrame:
+    """An R matrix with its dimnames. Without them, rows and columns count from 1, as R's do."""
+    frame = pd.DataFrame(cells, rows, columns)
+    if columns is None:
+        frame.columns += 1
+    if rows is None:
+        frame.index += 1
+    if rows is not None or columns is None:
+        frame.index.name = "label"
+    return frame
 
 
 def _roll_calls(found: dict[str, Any], name: str) -> Table:

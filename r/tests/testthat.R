@@ -1,0 +1,4 @@
+library(testthat)
+library(blockfit)
+
+test_check("blockfit")
