@@ -46,8 +46,8 @@ def test_it_is_the_librarys_fit_with_labels_from_zero():
 
 
 def test_biclusters_are_the_blocks_row_by_row():
-    votes = COURT.to_numpy().copy()
-    votes[0, 0] = np.nan
+    # These have one optimum, where the Court's votes have several.
+    votes = planted((20, 30), (2, 3), "P P N; P N N", noise=0.05, missing=0.1).network.dense()
     found = quick((2, 3)).fit(votes)
     for number, (row, column) in enumerate(np.ndindex(2, 3)):
         block = votes[found.row_labels_ == row][:, found.column_labels_ == column]
