@@ -53,6 +53,13 @@ def test_it_opens_with_the_finding_in_the_nouns_of_the_data(votes):
     assert "Best found" in text and "Proved" not in text
 
 
+def test_votes_that_were_transposed_are_still_cast_by_the_states(votes):
+    fit = blockfit.score(votes.transpose(), Blockmodel(), [1] * 4 + [2] * 4, [1, 1, 1, 2, 2, 2])
+    text = said(plots.report_html(fit, **UNCHECKED))
+    assert "how each bloc is expected to vote on each group" in text
+    assert "Group 2: voted yes on 4." in text
+
+
 def test_a_given_partition_that_can_be_beaten_is_not_called_best(votes):
     given = blockfit.score(votes, Blockmodel(), [1, 2] * 3, [1, 2] * 4)
     text = said(plots.report_html(given, **UNCHECKED | {"runs": 2}))

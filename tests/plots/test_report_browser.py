@@ -182,7 +182,8 @@ def test_a_search_leaves_no_old_tip_and_does_not_hold_the_zoom(opened, assembly)
     assert page.inner_text(".count").startswith("240 matches")
     page.press("input", "Shift+Enter")
     assert page.inner_text("[aria-current]") == "R239 On fisheries, part 239 (Column cluster 24)"
-    assert "R239" in pressed(page, "ArrowDown")
+    page.fill("input", "State007")
+    assert list(place(pressed(page, "ArrowDown").split(". "))) == [8, 239]
 
 
 def test_fingers_pinch_and_drag_both_ways_at_phone_width(opened, assembly):

@@ -126,3 +126,10 @@ def test_fits_of_the_first_release_get_the_same_paragraph(name):
     assert text.startswith("The data come from") and f"criterion of {fit.criterion:g}." in text
     assert ("9 justices by 43 cases" in text) == (name == "court")
     assert ("only a part" in text) == (name == "refined")
+
+
+def test_votes_that_the_first_release_selected_get_their_nouns_back():
+    about = {"source": LAYOUTS[0].source, "filters": {"session": "36"}, "dropped": {}}
+    data = blockfit.Network(SIGNS, two_mode=True, provenance=about)
+    text = methods(blockfit.score(data, Blockmodel(), [1, 1, 2, 2], [1, 1, 2, 2]))
+    assert "the resolutions that belong to session 36" in text and "2 blocs of states" in text

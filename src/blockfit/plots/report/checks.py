@@ -8,6 +8,7 @@ from blockfit.analysis.diagnostics.judging import Judgement
 from blockfit.analysis.inference.resampling import STABLE_JACCARD
 from blockfit.analysis.inference.stability import FIRM, Confidence
 from blockfit.analysis.results import counted
+from blockfit.core import finding
 from blockfit.core.wording import number, percent, rounded_down, spelled
 from blockfit.plots.report.phrases import agreeing, capital, sentences, series, share
 from blockfit.plots.report.subject import Subject
@@ -102,7 +103,13 @@ def out_of_line(subject: Subject, judgement: Judgement) -> str:
     if "rate" not in judgement.rows or not judgement.inconsistent:
         return ""
     worst = judgement.rows["rate"].nlargest(3).loc[lambda rate: rate > 0]
-    rates = series(f"{label} ({share(rate)})" for label, rate in worst.items())
+    counts = finding.tally(subject.fit)
+    has_zeros = subject.fit.approach == "signed" and counts is not None and counts.neither > 0
+    whole = [f" of its {subject.nouns.cell.many}{' that count' * has_zeros}", "", ""]
+    rates = series(
+        f"{label} ({share(rate)}{of})"
+        for (label, rate), of in zip(worst.items(), whole, strict=False)
+    )
     return f"The pattern is broken most often by {rates}."
 
 

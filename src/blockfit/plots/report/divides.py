@@ -33,7 +33,9 @@ def divides(subject: Subject) -> list[Item]:
         for one, other, is_nearest in pairs.values()
         if gaps[one, other].any()
     ]
-    return found[:MOST_DIVIDES] or [Item("", "Nothing in the pattern sets one apart from another.")]
+    if not found and (types == types[0]).all():
+        return [Item("", "Nothing in the pattern sets one apart from another.")]
+    return found[:MOST_DIVIDES]
 
 
 def _both_ways(subject: Subject, blocks: np.ndarray) -> np.ndarray:
@@ -88,7 +90,7 @@ def _contrast(subject: Subject, blocks: list[tuple[int, int]]) -> str:
     name = names[-1] if gaps[0] < gaps[-1] / 2 else names[0]
     first, second = (tables[name][at] for at in blocks)
     if name == "means":
-        return f"The {cells} {a} have a mean of {first:z.3g}, and those {b} {second:z.3g}."
+        return f"The {cells} {a} have a mean of {first:z.3g}, against {second:z.3g} for those {b}."
     signs = {"positive_densities": subject.signs["P"], "negative_densities": subject.signs["N"]}
     kind = signs.get(name, "present" if fit.one_mode else "ties")
     return f"Of the {cells} {a}, {share(first)} are {kind}, against {share(second)} of those {b}."
@@ -97,7 +99,7 @@ def _contrast(subject: Subject, blocks: list[tuple[int, int]]) -> str:
 def _whose(subject: Subject, row: int, column: int) -> str:
     sender, receiver = subject.headings[0][row], subject.headings[1][column]
     if not subject.fit.one_mode:
-        return f"from {sender}"
+        return f"{'on' if subject.voters else 'from'} {sender}"
     return f"within {sender}" if row == column else f"from {sender} to {receiver}"
 
 

@@ -48,7 +48,7 @@ def members(
 ) -> dict[str, Any]:
     """figures: a row for each unit in the order of the data, as `judge` makes them."""
     unit, cluster = subject.nouns.units[mode], subject.cluster_noun(mode)
-    figures = pd.DataFrame(index=subject.fit.labels[mode]) if figures is None else figures
+    figures = _ranks(subject, mode) if figures is None else figures
     count = len(subject.headings[mode])
     most = len(figures) if len(figures) <= MOST_UNITS else max(MOST_UNITS // count, 1)
     clusters = [
@@ -73,6 +73,13 @@ def members(
         "terms": {term: text for each in clusters for term, text in each["table"].terms.items()},
         "clusters": clusters,
     }
+
+
+def _ranks(subject: Subject, mode: int) -> pd.DataFrame:
+    ranks = np.empty(len(subject.fit.labels[mode]), int)
+    for cluster, size in enumerate(subject.sizes[mode]):
+        ranks[subject.members(mode, cluster)] = np.arange(1, size + 1)
+    return pd.DataFrame({"rank": ranks})
 
 
 def _listing(
@@ -114,6 +121,7 @@ def _columns(subject: Subject, mode: int) -> dict[str, Column]:
     cells, cluster = subject.nouns.cell.many, subject.cluster_noun(mode).one
     zeros = ", leaving out any that count neither way" * (subject.fit.approach == "signed")
     return {
+        "rank": Column("Rank", f"Its place in its {cluster}, where 1 is the most typical."),
         "inconsistencies": Column("Breaks", f"How many of its {cells} break the pattern."),
         "rate": Column("Share", f"Those breaks as a share of its {cells}{zeros}."),
         "cost": Column("Cost", f"What its {cells} add to the criterion."),

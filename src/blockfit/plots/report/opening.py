@@ -28,7 +28,8 @@ def _pattern(subject: Subject) -> str:
     if subject.fit.one_mode:
         return f"The pattern says what ties to expect within each {row}, and from one to another."
     if subject.nouns.cell.one == "vote":
-        return f"The pattern says how each {row} is expected to vote on each {column}."
+        bloc, group = (column, row) if subject.voters else (row, column)
+        return f"The pattern says how each {bloc} is expected to vote on each {group}."
     return f"The pattern says what ties to expect between each {row} and each {column}."
 
 

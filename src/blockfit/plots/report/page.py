@@ -7,6 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from blockfit.plots.report.record import record_terms
+
 _TABLE_SCRIPTS = ("common", "sorting", "printing")
 _ARRAY_SCRIPTS = ("view", "drawing", "reading", "gestures", "keyboard", "search", "arrays")
 
@@ -26,4 +28,5 @@ def rendered(template: str, has_arrays: bool = True, **contents: Any) -> str:
     names = _TABLE_SCRIPTS + _ARRAY_SCRIPTS * has_arrays
     script = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in names)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    contents["record_terms"] = record_terms(contents["record"])
     return _PAGES.get_template(template).render(script=script, script_hash=digest, **contents)

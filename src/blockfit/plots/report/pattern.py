@@ -86,10 +86,10 @@ def _marks(subject: Subject, words: np.ndarray, any_unseen: bool) -> tuple[tuple
             or approach == "binary"
             or (approach == "signed" and word in ("pos", "neg"))
         ):
-            marks[word] = TYPES[name].meaning
+            marks[word] = _defined(name)
         elif approach == "valued":
             full = f"A tie counts in full from {subject.fit.model.sufficient:g}."
-            marks[word] = sentences(TYPES[name].meaning, full * (name != "nul"))
+            marks[word] = sentences(_defined(name), full * (name != "nul"))
         elif approach in HOMOGENEITY:
             marks[word] = (
                 f"The block should hold {subject.type_names[name]}."
@@ -99,6 +99,10 @@ def _marks(subject: Subject, words: np.ndarray, any_unseen: bool) -> tuple[tuple
     if any_unseen:
         marks["A dash"] = f"The block has no {subject.nouns.cell.one} that counts."
     return tuple(marks.items())
+
+
+def _defined(name: str) -> str:
+    return f"Its type is {TYPES[name].name}. {TYPES[name].meaning}"
 
 
 def _overall(subject: Subject) -> str:

@@ -1,5 +1,6 @@
 """The facts that end a page, for whoever would repeat the run."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,15 @@ from blockfit.data.sidecar import origin
 from blockfit.plots.report.methods.source import file_name
 
 MOST_DROPPED = 2_000
+_TERMS = {
+    "k": "The number of clusters: of the rows, and then of any columns.",
+    "Image": "The table of block types. In a free one, each block takes the type that fits best.",
+    "Alpha": "The cost of a negative tie in a positive block. The reverse costs 1 minus alpha.",
+    "Feasible": "The partition obeys the model, but is not proved to be the best.",
+    "Gap": "The criterion less the lower bound, below which no partition can go.",
+    "Seed": "The number that fixes the random choices of the search.",
+    "Checksum": "A fingerprint of the data, which changes if they do.",
+}
 
 
 def data_record(provenance: dict[str, Any]) -> dict[str, str]:
@@ -20,3 +30,9 @@ def data_record(provenance: dict[str, Any]) -> dict[str, str]:
 
 def versions_record(versions: Mapping[str, str]) -> dict[str, str]:
     return {"Versions": ", ".join(" ".join(pair) for pair in versions.items())}
+
+
+def record_terms(record: Mapping[str, str]) -> dict[str, str]:
+    """The terms that this record uses, with their meanings."""
+    words = set(re.findall(r"\w+", " ".join([*record, *record.values()]).lower()))
+    return {term: meaning for term, meaning in _TERMS.items() if term.lower() in words}

@@ -15,7 +15,7 @@ from blockfit.plots.report.subject import Subject
 
 WIDTH, HEIGHT, TOP = 180, 250, 5
 LEAST_LINE, LARGEST_CELL, TYPE_SIZE = 1.65, 7.0, 2.6
-LETTER = 0.62  # a generous mean width, as a share of the type size
+LETTER, CAPITAL = 0.6, 0.8  # generous mean widths, as shares of the type size
 LABEL_LENGTH, NAME_LENGTH = 30, 16
 MOST_SHEETS = 5
 UNLABELLED_HEIGHT = 150
@@ -74,7 +74,10 @@ def _labels(subject: Subject, mode: int) -> list[str]:
 
 
 def _room(texts: list[str], size: float) -> float:
-    return max(map(len, texts), default=0) * LETTER * size + 2
+    widths = (
+        sum(LETTER if x.isascii() and not x.isupper() else CAPITAL for x in text) for text in texts
+    )
+    return max(widths, default=0) * size + 2
 
 
 class _Layout(NamedTuple):

@@ -1,6 +1,7 @@
 """A fit with its data, its picture, and the names by which a page calls its parts."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from blockfit.core import finding, screen
 from blockfit.core.answer_names import type_names
 from blockfit.core.blocktypes import HOMOGENEITY
 from blockfit.core.fit import Fit
-from blockfit.core.nouns import Noun
+from blockfit.core.nouns import Noun, transposed, vote_nouns
 from blockfit.core.wording import shortened
 from blockfit.data.cast import CellAnswers, cell_answers
+from blockfit.data.votes.layouts import LAYOUTS
 from blockfit.plots.answers import Picture, categorical_picture, vote_picture
 from blockfit.plots.raster import Raster, raster
 from blockfit.plots.report.block_types import TYPES
@@ -27,14 +29,14 @@ class Subject:
     def __init__(self, fit: Fit) -> None:
         assert fit.network is not None
         self.network = fit.network.aligned() if fit.one_mode else fit.network
-        if "nouns" not in fit.provenance and "nouns" in self.network.provenance:
-            # Fits of the first release kept no nouns, but their data have them when read again.
-            about = fit.provenance | {"nouns": self.network.provenance["nouns"]}
+        if "nouns" not in fit.provenance and (nouns := _later_nouns(self.network.provenance)):
+            about = fit.provenance | {"nouns": nouns}
             described, ties = fit.description._replace(provenance=about), fit.tied_partitions
             fit = fit.replace(describe=lambda: described, list_ties=lambda: ties)
         self.fit, self.nouns = fit, fit.nouns
         self.signs = type_names(fit.provenance)
         self.modes = range(len(fit.mode_nouns))
+        self.voters = int(self.nouns.cluster(0).one == "group")  # votes may have been transposed
         self.sizes = [np.bincount(cluster) for cluster in fit.partition]
         self.titles = [screen.titles_of(fit, mode) for mode in (0, 1)]
         self.headings = [
@@ -95,6 +97,18 @@ class Subject:
         if self.fit.approach in HOMOGENEITY:
             names |= {"nul": "values near 0", "com": "values that are alike"}
         return {name: names[name] for name in used}
+
+
+def _later_nouns(about: dict[str, Any]) -> dict[str, Any] | None:
+    """Fits of the first release kept no nouns, but their data tell them when read again."""
+    if "filters" not in about or about.get("nouns", {}).get("cell"):
+        return about.get("nouns")
+    # Only an array that was made from records of votes has filters.
+    layouts = (each.nouns for each in LAYOUTS if about.get("source", "").endswith(each.source))
+    known = {"nouns": vote_nouns(*next(layouts, ()))}
+    readings = about.get("options", {}), about.get("made_from", {}).get("options") or {}
+    is_turned = sum(bool(options.get("transpose")) for options in readings) == 1
+    return (transposed(known) if is_turned else known)["nouns"]
 
 
 def _most_bins(rows: int, columns: int) -> tuple[int, int]:

@@ -18,7 +18,7 @@ _DEEDS = {
         "was paired or announced against",
         "were paired or announced against",
     ),
-    "missing": ("cast no vote that counts",) * 2,
+    "missing": ("did not vote",) * 2,
     "abstained or absent": ("abstained or was absent", "abstained or were absent"),
     "no, abstained or absent": ("did not vote yes",) * 2,
     "no or abstained or absent": ("did not vote yes",) * 2,
@@ -44,6 +44,6 @@ def as_cast(subject: Subject, mode: int, cluster: int, unit: int) -> str:
         (answers[at].name, int(counts[at]))
         for at in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     ]
-    if mode:
+    if mode != subject.voters:
         return series(f"{deed(subject, name)} on {count:,}" for name, count in given)
     return series(f"{count:,} {deed(subject, name, count)}" for name, count in given)

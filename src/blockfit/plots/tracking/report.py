@@ -42,7 +42,6 @@ def write_tracking_report(
         changes=words.changes(tracking, nouns),
         sureness=words.sureness(tracking, nouns),
         proof=[words.proof(tracking)],
-        period_count=len(periods),
         picture=_picture(tracking) if len(periods) <= MOST_PERIODS else None,
         colours=[
             style.hex_code(style.tint(style.cluster_colour(bloc), 0.22))

@@ -80,10 +80,10 @@ def _relation(subject: Subject) -> Iterator[str]:
     yield f"We analysed {data}, and fitted {APPROACHES[fit.approach]} with {series(clusters)}."
     if model.k is None and model.image == "balance" and fit.method != "score":
         yield "The number of clusters was not fixed in advance."
-    diagonal = None
-    if fit.one_mode:
-        diagonal = problem_for(fit, subject.network, answers=True).relation.diagonal
-    yield from model_sentences(model, fit.approach, diagonal)
+    relation = problem_for(fit, subject.network, answers=True).relation
+    yield from model_sentences(model, fit.approach, relation.diagonal if fit.one_mode else None)
+    if fit.one_mode and relation.undirected:
+        yield "The ties are undirected, so each counts twice, once in each direction."
     for mode, rules in zip(subject.modes, _constraints(model), strict=False):
         yield from constraint_sentences(rules, nouns.units[mode], subject.cluster_noun(mode))
     if missing := int(np.isnan(subject.network.stored).sum()):

@@ -15,8 +15,8 @@ APPROACHES = {
     "signed": "a signed blockmodel (Doreian, Lloyd and Mrvar 2013)",
     "binary": "a generalized blockmodel of binary ties (Doreian, Batagelj and Ferligoj 2004)",
     "valued": "a generalized blockmodel of valued ties",
-    "squares": "a homogeneity blockmodel with squared deviations",
-    "absolute": "a homogeneity blockmodel with absolute deviations",
+    "squares": "a sum-of-squares homogeneity blockmodel",
+    "absolute": "an absolute-deviations homogeneity blockmodel",
     "categorical": "a categorical blockmodel",
 }
 _FREE_TYPES = {"signed": ("P", "N"), "binary": ("nul", "com"), "valued": ("nul", "com")}
@@ -65,7 +65,7 @@ def _image(model: Blockmodel, approach: str) -> Iterator[str]:
         )
     else:
         rows = [
-            f"{', '.join(either(block) or 'free' for block in row)} in row {number}"
+            f"{', then '.join(either(block) or 'free' for block in row)} in row {number}"
             for number, row in enumerate(model.image, 1)
         ]
         yield f"The blocks were specified in advance, from left to right, as {_clauses(rows)}."
