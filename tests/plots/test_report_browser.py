@@ -221,6 +221,7 @@ def test_tables_sort_and_keep_their_names_in_view(opened):
     assert orders[1:] == ["Ä b10 c b9", "b9 c b10 Ä", orders[0], "Ä b9 b10 c"]
     assert table.locator("[aria-sort=ascending]").inner_text() == "Row"
 
+    assert page.locator("details .hint").first.is_visible()
     before = names.first.bounding_box()["x"]
     assert table.evaluate("({parentNode: box}) => (box.scrollLeft = 999, box.scrollLeft)") > 30
     assert names.first.bounding_box()["x"] == before

@@ -46,6 +46,7 @@ def _introduction(subject: Subject) -> str:
     layout = f"The {nouns.row.many} run down the page and the {nouns.column.many} across it."
     if fit.one_mode:
         layout = f"Each cell is the tie from the {nouns.row.one} at the side to the one below."
+        layout += " A loop is a tie to itself." * any("loop" in x for _, x in subject.picture.key)
     elif nouns.cluster(0).one != "cluster":
         order = order.replace("clusters", f"{nouns.cluster(0).many} and {nouns.cluster(1).many}")
     dark = f"Dark {nouns.cell.many} go against their block, and so break the pattern."

@@ -18,8 +18,13 @@ def title(subject: Subject) -> str:
 
 
 def lead(subject: Subject) -> str:
+    fit, counts = subject.fit, finding.tally(subject.fit)
+    neither = "What the pattern neither asks for nor rules out, such as a zero, counts neither way."
     return sentences(
-        finding.opening(subject.fit), _pattern(subject), finding.agreement(subject.fit)
+        finding.opening(fit),
+        _pattern(subject),
+        finding.agreement(fit),
+        neither * bool(counts and counts.neither),
     )
 
 

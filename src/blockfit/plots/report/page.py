@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from blockfit.plots.report.record import record_terms
 
-_TABLE_SCRIPTS = ("common", "sorting", "printing")
+_TABLE_SCRIPTS = ("common", "sorting", "scrolling", "printing")
 _ARRAY_SCRIPTS = ("view", "drawing", "reading", "gestures", "keyboard", "search", "arrays")
 
 _PAGES = Environment(
