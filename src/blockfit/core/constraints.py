@@ -17,11 +17,24 @@ from blockfit.errors import ImpossibleModel, InputError
 
 @dataclass(frozen=True)
 class Constraints:
-    """Hard constraints on the rows or on the columns. Units go by label, clusters count from 1.
+    """Hard constraints on the clusters of the rows or of the columns.
 
-    min_size, max_size: one number for every cluster, or one for each.
-    inside, outside: a unit's label, and the clusters it must be in one of, or in none of.
-    together, apart: pairs of labels; a longer group stands for all of its pairs.
+    Units go by label, and clusters count from 1.
+
+    Parameters
+    ----------
+    min_size : int or sequence of int, default 1
+        The fewest members: one number for every cluster, or one for each.
+    max_size : int or sequence of int, optional
+        The most members, given in the same way. By default there is no limit.
+    inside : dict, optional
+        A unit's label, and the clusters that it must be in one of, such as `{"Cuba": [1, 2]}`.
+    outside : dict, optional
+        A unit's label, and the clusters that it must be in none of.
+    together : sequence of pairs, optional
+        Labels that must share a cluster. A longer group stands for all of its pairs.
+    apart : sequence of pairs, optional
+        Labels that must be in different clusters, given in the same way.
     """
 
     min_size: int | Sequence[int] = 1
@@ -49,12 +62,23 @@ class Constraints:
             put(name, tuple(tuple(map(str, group)) for group in groups))
 
     def to_dict(self) -> dict[str, Any]:
-        """Only what differs from no constraint."""
+        """Give the arguments that differ from no constraint, as a dict."""
         given = {item.name: getattr(self, item.name) for item in fields(self)}
         return {name: value for name, value in given.items() if value != getattr(NONE, name)}
 
     def fixing(self, clusters: Mapping[Any, int]) -> Constraints:
-        """These constraints, with each unit also held in its cluster."""
+        """Hold some units in given clusters, besides these constraints.
+
+        Parameters
+        ----------
+        clusters : dict
+            Each unit's cluster by label.
+
+        Returns
+        -------
+        Constraints
+            A copy with those units added to `inside`.
+        """
         inside = dict(self.inside)
         for unit, cluster in clusters.items():
             if cluster not in inside.get(str(unit), (cluster,)):

@@ -16,9 +16,15 @@ class Fit(FitRecord, Result):
     __doc__ = FitRecord.__doc__
 
     def predict(self) -> pd.DataFrame:
-        """The chance of a positive tie in every cell, missing ones too: its share in the block.
+        """Estimate the chance of a positive tie in every cell, missing ones too.
 
-        In signed data it is the chance that a tie is positive and not negative.
+        It is the share of such ties in the cell's block, with half a tie of each kind added. In
+        signed data it is the chance that a tie is positive and not negative.
+
+        Returns
+        -------
+        DataFrame
+            The chances, labelled as the data are. A categorical fit has none.
         """
         return prediction.predicted(self)
 
@@ -26,11 +32,11 @@ class Fit(FitRecord, Result):
         return screen.parts(self)
 
     def details(self) -> Page:
-        """Every member of every cluster, the whole image, and the record of the run."""
+        """List every member of every cluster, the whole image, and the record of the run."""
         return Page(summary.parts(self))
 
     def tables(self) -> dict[str, Table]:
-        """For `blockfit.data.write_table`: "members", "image" and "column-members"."""
+        """Give the tables "members", "image" and "column-members", for `data.write_table`."""
         return fit_tables.tables(self)
 
     def fields(self) -> dict[str, Any]:
@@ -38,10 +44,34 @@ class Fit(FitRecord, Result):
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        """Rebuild a fit from plain values.
+
+        Parameters
+        ----------
+        saved : dict
+            What `to_dict` gave.
+
+        Returns
+        -------
+        Fit
+            The fit, without its data.
+        """
         return cls(**storage.decode(saved))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Read a saved fit.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` or the command's `--out` wrote.
+
+        Returns
+        -------
+        Fit
+            The fit, without its data; `blockfit.data.data_of` finds them.
+        """
         return read_result(path, cls.from_dict)
 
     def __repr__(self) -> str:

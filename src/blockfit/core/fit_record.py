@@ -20,16 +20,48 @@ from blockfit.errors import InputError
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitRecord:
-    """A partition, its criterion, and how far from optimal it can be. Tables are fresh copies.
+    """A partition, its criterion, and how far from optimal it can be.
 
-    status: "optimal" only if `lower_bound` equals `criterion` exactly, else "feasible".
-    k: (row clusters, column clusters), or one number for one-mode data.
-    stopped: why the method stopped. seconds: solving only.
-    n_optima: the distinct partitions with this criterion that were met; all there are if
-        `optima_complete`.
-    settings: the other arguments of the run. statistics: what the solvers counted.
-    network: the data; None in a loaded fit (see `blockfit.data.data_of`).
-    partition, tied_partitions: clusters from 0, for the library's own use.
+    `blockfit.fit` and `blockfit.score` return one. The clusters are in `rows` and `columns`, and
+    the blocks' types in `image`. A fit cannot be changed, and its tables are fresh copies.
+
+    Attributes
+    ----------
+    criterion : float
+        The cost of what breaks the pattern; lower is better.
+    lower_bound : float
+        No partition has a lower criterion under this model.
+    status : str
+        "optimal" only if `lower_bound` equals `criterion` exactly, else "feasible".
+    k : (int, int) or int
+        The numbers of row and column clusters, or one number for one-mode data.
+    model : Blockmodel
+        The model that was fitted.
+    approach : str
+        The approach that was used, also where the model left it open.
+    method : str
+        The method that gave the partition.
+    seed : int or None
+        The seed of the run; None if the partition was only scored.
+    stopped : str
+        Why the method stopped, such as "proved", "time limit" or "interrupted".
+    seconds : float
+        The time spent on solving only.
+    optima_complete : bool
+        Whether `optima` lists all the partitions with this criterion that there are.
+    settings : dict
+        The other arguments of the run.
+    statistics : dict
+        What the solvers counted.
+    labels : (Index, Index)
+        The labels of the rows and of the columns.
+    network : Network or None
+        The data; None in a loaded fit (see `blockfit.data.data_of`).
+    names : tuple
+        The names given to the row clusters and to the column clusters; see `named`.
+    partition, types, list_ties, describe : internal
+        For the library's own use: the clusters from 0, the image as tuples, and the functions that
+        work out the optima and the blocks' figures when they are asked for.
     """
 
     criterion: float
@@ -60,6 +92,7 @@ class FitRecord:
 
     @property
     def one_mode(self) -> bool:
+        """Whether rows and columns are one set of units, with one partition."""
         return isinstance(self.k, int)
 
     @property
@@ -84,14 +117,17 @@ class FitRecord:
 
     @property
     def columns(self) -> pd.Series:
+        """Each column's cluster, from 1, in the order of the data."""
         return self._series(self.partition, 1)
 
     @property
     def image(self) -> list[list[str]]:
+        """Each block's type, as a list for each row cluster."""
         return [list(row) for row in self.types]
 
     @property
     def block_costs(self) -> pd.DataFrame:
+        """Each block's part of the criterion, by row cluster and column cluster."""
         return self.block_table("block_costs")
 
     @property
@@ -104,6 +140,7 @@ class FitRecord:
 
     @property
     def means(self) -> pd.DataFrame:
+        """Each block's mean value, by row cluster and column cluster."""
         return self.block_table("means")
 
     @property
@@ -113,6 +150,7 @@ class FitRecord:
 
     @property
     def tied_columns(self) -> list[Any]:
+        """The columns that fit another cluster just as well."""
         return self.labels[1][self.description.tied[1]].tolist()
 
     @property
@@ -122,10 +160,12 @@ class FitRecord:
 
     @property
     def unsettled_columns(self) -> list[Any]:
+        """The columns that are tied, or that an equally good partition puts elsewhere."""
         return self.labels[1][self.unsettled[1]].tolist()
 
     @property
     def n_optima(self) -> int:
+        """How many distinct partitions with this criterion were met; see `optima_complete`."""
         return len(self.tied_partitions)
 
     @property
@@ -135,19 +175,22 @@ class FitRecord:
 
     @property
     def provenance(self) -> dict[str, Any]:
+        """Where the data came from and how they were read, with their checksum."""
         return dict(self.description.provenance)
 
     @cached_property
     def description(self) -> Description:
+        """The blocks' figures and the tied units, for the library's own use."""
         return self.describe()
 
     @cached_property
     def tied_partitions(self) -> Sequence[Partition]:
+        """`optima` with clusters from 0, for the library's own use."""
         return self.list_ties()
 
     @cached_property
     def unsettled(self) -> list[np.ndarray]:
-        """For each mode, a flag for each unit."""
+        """For each mode, an array that says of each unit whether it is unsettled."""
         # A complete list holds every move that the model allows; a tied unit's may be forbidden.
         flags = [tied & (not self.optima_complete) for tied in self.description.tied]
         for other in self.tied_partitions[1:]:
@@ -156,18 +199,52 @@ class FitRecord:
         return flags
 
     def block_table(self, name: str) -> pd.DataFrame:
-        """One of `description.BLOCK_TABLES`, indexed by cluster."""
+        """Give a figure for each block.
+
+        Parameters
+        ----------
+        name : {"block_costs", "densities", "means"}
+            Which figure.
+
+        Returns
+        -------
+        DataFrame
+            By row cluster and column cluster.
+        """
         table = self.description.blocks[name]
         rows, columns = (pd.RangeIndex(1, count + 1) for count in table.shape)
         return pd.DataFrame(table, rows, columns, copy=True)
 
     def cluster_names(self, mode: int) -> list[str]:
-        """For mode 0 (rows) or 1 (columns): the names given by `named`, or else the numbers."""
+        """List what the clusters of one mode are called.
+
+        Parameters
+        ----------
+        mode : {0, 1}
+            0 for the rows, 1 for the columns.
+
+        Returns
+        -------
+        list of str
+            The names given by `named`, or else the numbers.
+        """
         count = len(self.types[0] if mode else self.types)
         return list(self.names[mode]) or [str(number) for number in range(1, count + 1)]
 
     def named(self, rows: Any = None, columns: Any = None) -> Self:
-        """A copy with named clusters: a list of names, or a mapping from cluster number to name."""
+        """Give names to clusters.
+
+        Parameters
+        ----------
+        rows, columns : list or dict, optional
+            That mode's names in order, or by cluster number, such as `{6: "West"}`. One-mode fits
+            use `rows`.
+
+        Returns
+        -------
+        Fit
+            A copy with those names.
+        """
         names = list(self.names)
         for mode, given in enumerate((rows, rows if self.one_mode else columns)):
             if given is None:
@@ -184,13 +261,36 @@ class FitRecord:
         return self.replace(names=tuple(names))
 
     def with_optima(self, more: Sequence[Partition]) -> Self:
-        """A copy that also lists these further, distinct partitions with the same criterion."""
+        """List further partitions with the same criterion, for the library's own use.
+
+        Parameters
+        ----------
+        more : sequence of Partition
+            Distinct partitions that the fit does not list yet.
+
+        Returns
+        -------
+        Fit
+            A copy that lists them too.
+        """
         return self.replace(
             list_ties=partial(list, [*self.tied_partitions, *more]),
             describe=partial(Description, *self.description),
         )
 
     def replace(self, **changes: Any) -> Self:
+        """Change some attributes, without scoring anything again.
+
+        Parameters
+        ----------
+        **changes
+            New values by the attribute's name.
+
+        Returns
+        -------
+        Fit
+            A changed copy.
+        """
         return dataclasses.replace(self, **changes)
 
     def _series(self, partition: Partition, mode: int) -> pd.Series:

@@ -29,11 +29,25 @@ _PLAIN = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class JointFit(Result):
-    """One partition of each mode, which all of its relations share. See `Fit` for the figures.
+    """A fit of several relations: one partition of each mode, which its relations share.
 
-    criterion: the sum of the relations' criteria, each times its weight.
-    model: with a Blockmodel and the names of the modes for every relation.
-    labels: each mode's units, by the mode's name, in the order of `partition`.
+    Attributes
+    ----------
+    criterion : float
+        The sum of the relations' criteria, each times its weight.
+    lower_bound : float
+        No partition has a lower criterion under this model.
+    status : str
+        "optimal" only if `lower_bound` equals `criterion` exactly, else "feasible".
+    model : JointModel
+        With a Blockmodel and the names of the modes for every relation.
+    method, seed, stopped, seconds, optima_complete, settings, statistics : various
+        The record of the run, as in a `Fit`.
+    labels : dict of Index
+        Each mode's units, by the mode's name, in the order of `partition`.
+    partition, list_ties, score_relations : internal
+        For the library's own use: the clusters from 0, and the functions that work out `optima` and
+        `relations` when they are asked for.
     """
 
     criterion: float
@@ -64,6 +78,7 @@ class JointFit(Result):
 
     @property
     def k(self) -> dict[str, int]:
+        """Each mode's number of clusters, by the mode's name."""
         return {name: int(self.partition[at].max()) + 1 for at, name in enumerate(self.labels)}
 
     @property
@@ -73,6 +88,7 @@ class JointFit(Result):
 
     @property
     def weights(self) -> dict[str, float]:
+        """What each relation's criterion is multiplied by."""
         return {name: self.model.weights.get(name, 1.0) for name in self.model.modes}
 
     @property
@@ -82,14 +98,17 @@ class JointFit(Result):
 
     @property
     def columns(self) -> pd.Series:
+        """The clusters of the first relation's columns."""
         return self.clusters[next(iter(self.model.modes.values()))[1]]
 
     @property
     def gap(self) -> float:
+        """The most by which the criterion can exceed the optimum."""
         return self.criterion - self.lower_bound
 
     @property
     def n_optima(self) -> int:
+        """How many distinct partitions with this criterion were met."""
         return len(self.tied_partitions)
 
     @property
@@ -108,6 +127,7 @@ class JointFit(Result):
 
     @cached_property
     def tied_partitions(self) -> Sequence[Partition]:
+        """`optima` with clusters from 0, for the library's own use."""
         return self.list_ties()
 
     @cached_property
@@ -115,12 +135,23 @@ class JointFit(Result):
         return self.score_relations(self)
 
     def place_of(self, mode: str) -> tuple[Fit, int]:
-        """The first relation that a mode is in, and 0 if it is its rows or 1 if its columns."""
+        """Find the first relation that a mode is in.
+
+        Parameters
+        ----------
+        mode : str
+            The mode's name.
+
+        Returns
+        -------
+        (Fit, int)
+            That relation's fit, and 0 if the mode is its rows or 1 if its columns.
+        """
         name = next(name for name, ends in self.model.modes.items() if mode in ends)
         return self._relations[name], self.model.modes[name].index(mode)
 
     def table(self) -> pd.DataFrame:
-        """A row for each unit: label, mode, cluster and unsettled."""
+        """Give a DataFrame with a row for each unit: label, mode, cluster and unsettled."""
         parts = []
         for name, clusters in self.clusters.items():
             fit, side = self.place_of(name)
@@ -133,7 +164,7 @@ class JointFit(Result):
         return pd.concat(parts, ignore_index=True)
 
     def costs(self) -> pd.DataFrame:
-        """A row for each relation. The weighted costs add up to the criterion."""
+        """Give a DataFrame of the relations' costs. The weighted ones add up to the criterion."""
         table = pd.DataFrame(
             [
                 (name, *self.model.modes[name], fit.approach, fit.criterion, self.weights[name])
@@ -144,6 +175,7 @@ class JointFit(Result):
         return table.assign(weighted=table["cost"] * table["weight"])
 
     def facts(self) -> dict[str, str]:
+        """Give the sizes of the data and the outcome of the run, as text by heading."""
         modes = (f"{len(self.labels[name])} {name}, k = {k}" for name, k in self.k.items())
         return {"Data": f"{len(self.model.modes)} relations", "Modes": "; ".join(modes)} | (
             summary.outcome_facts(self)
@@ -153,14 +185,14 @@ class JointFit(Result):
         return screen.joint_parts(self)
 
     def details(self) -> Page:
-        """Every member of every cluster, each relation's image, and the record of the run."""
+        """List every cluster's members, each relation's image, and the record of the run."""
         parts: list[Part] = [self.facts(), self.costs()]
         for name, fit in self._relations.items():
             parts += [f"{name}. {summary.image_caption(fit)}", summary.image_table(fit)]
         return Page([*parts, *(summary.membership(*self.place_of(at), at) for at in self.labels)])
 
     def tables(self) -> dict[str, Table]:
-        """For `blockfit.data.write_table`, by the names that a Fit has."""
+        """Give the tables for `blockfit.data.write_table`, by the names that a Fit has."""
         return fit_tables.joint_tables(self)
 
     def fields(self) -> dict[str, Any]:
@@ -183,6 +215,18 @@ class JointFit(Result):
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        """Rebuild a fit of several relations from plain values.
+
+        Parameters
+        ----------
+        saved : dict
+            What `to_dict` gave.
+
+        Returns
+        -------
+        JointFit
+            The fit, without its data.
+        """
         storage.check_version(saved)
         if "relations" not in saved:
             raise InputError("This is not a saved fit of several relations.")
@@ -193,9 +237,33 @@ class JointFit(Result):
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Read a saved fit of several relations.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` or the command's `--out` wrote.
+
+        Returns
+        -------
+        JointFit
+            The fit, without its data.
+        """
         return read_result(path, cls.from_dict)
 
     def with_relations(self, relations: Mapping[str, Fit]) -> Self:
+        """Replace the relations' fits, for the library's own use.
+
+        Parameters
+        ----------
+        relations : dict of Fit
+            By the relation's name.
+
+        Returns
+        -------
+        JointFit
+            A copy that has them as its `relations`.
+        """
         return dataclasses.replace(self, score_relations=partial(_given, relations))
 
     def _series(self, partition: Partition) -> dict[str, pd.Series]:

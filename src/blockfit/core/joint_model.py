@@ -13,12 +13,17 @@ from blockfit.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class JointModel:
-    """A Blockmodel for each relation, by name. Relations that share units share their clusters.
+    """A Blockmodel for each relation. Relations that share units share their clusters.
 
-    models: one Blockmodel for all relations, or one for each. A model may leave k to the others.
-    weights: what a relation's criterion is multiplied by; 1 if not given.
-    modes: names for a relation's (rows, columns), or one name if it is one-mode. Sides with the
-        same name are the same units. Sides without a name are matched by their labels.
+    Parameters
+    ----------
+    models : Blockmodel or dict of Blockmodel
+        One for all relations, or one for each by name. A model may leave k to the others.
+    weights : dict of float, optional
+        By name, what a relation's criterion is multiplied by; 1 if not given.
+    modes : dict, optional
+        By name, what to call a relation's (rows, columns), or one name if it is one-mode. Sides
+        with the same name are the same units. Sides without a name are matched by their labels.
     """
 
     models: Blockmodel | Mapping[str, Blockmodel]
@@ -42,6 +47,18 @@ class JointModel:
         put("modes", {name: _ends(ends, name) for name, ends in modes.items()})
 
     def for_relations(self, names: Collection[str]) -> dict[str, Blockmodel]:
+        """Give each relation its model, and refuse names that do not match.
+
+        Parameters
+        ----------
+        names : collection of str
+            The relations that the data have.
+
+        Returns
+        -------
+        dict of Blockmodel
+            By name, in that order.
+        """
         models = self.models
         models = dict.fromkeys(names, models) if isinstance(models, Blockmodel) else models
         for name in (*models, *self.weights, *self.modes):
@@ -54,15 +71,40 @@ class JointModel:
         return {name: models[name] for name in names}
 
     def replace(self, **changes: Any) -> JointModel:
+        """Change some of the model's arguments.
+
+        Parameters
+        ----------
+        **changes
+            Arguments of `JointModel`.
+
+        Returns
+        -------
+        JointModel
+            A changed copy.
+        """
         return dataclasses.replace(self, **changes)
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the model as JSON values. It must have a Blockmodel for each relation by name."""
         assert not isinstance(self.models, Blockmodel), "a fit holds a model for each relation"
         models = {name: model.to_dict() for name, model in self.models.items()}
         return {"models": models, "weights": self.weights, "modes": self.modes}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> JointModel:
+        """Rebuild a model from plain values.
+
+        Parameters
+        ----------
+        saved : dict
+            What `to_dict` gave.
+
+        Returns
+        -------
+        JointModel
+            The model.
+        """
         models = {name: Blockmodel(**model) for name, model in saved["models"].items()}
         return cls(models, saved["weights"], saved["modes"])
 

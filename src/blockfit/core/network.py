@@ -31,14 +31,40 @@ class Decimals(NamedTuple):
 
 
 class Network:
-    """Ties from rows to columns. 0 is no tie, and NaN is a missing cell.
+    """A labelled matrix of ties from rows to columns.
 
-    `values` is a read-only float64 array, or a CSR array whose unstored cells are 0.
-    `two_mode=True` records that rows and columns differ in kind even if their labels agree.
-    `signed=True` keeps data signed where they hold no negative tie.
-    `provenance` (plain JSON values) says where the data came from, and is saved with each fit.
-    The attribute tables are indexed by label; a `title` column describes an item.
-    `cast` holds each cell's `data.coding.Vote`, since a coding may give several the same value.
+    `blockfit.read` makes one from a file. Each parameter is kept as an attribute.
+
+    Parameters
+    ----------
+    values : array or sparse matrix
+        The ties. 0 is no tie, and NaN is a missing cell. It is kept as a read-only float64 array,
+        or as a CSR array whose unstored cells are 0.
+    row_labels, column_labels : iterable, optional
+        Distinct labels, kept as a pandas Index. By default they count from 0.
+    two_mode : bool, default False
+        True records that rows and columns differ in kind even if their labels agree.
+    signed : bool, default False
+        True keeps data signed where they hold no negative tie.
+    provenance : dict, optional
+        Where the data came from, in plain JSON values. It is saved with each fit.
+    row_attributes, column_attributes : DataFrame, optional
+        Facts about the units, indexed by label. A `title` column describes an item.
+    cast : array, optional
+        Each cell's `data.coding.Vote`, since a coding may give several the same value.
+
+    Attributes
+    ----------
+    shape : (int, int)
+        The numbers of rows and columns.
+    lowest, highest : float
+        The range of the values, widened to include 0.
+    missing : array or None
+        Which cells of `stored` are missing; None if none is.
+    filled : int
+        The number of ties and missing cells.
+    decimals : tuple or None
+        The cells as exact integers and their denominator; None if 15 digits are too few.
     """
 
     def __init__(
@@ -75,6 +101,7 @@ class Network:
 
     @property
     def is_sparse(self) -> bool:
+        """Whether `values` is a sparse array."""
         return not isinstance(self.values, np.ndarray)
 
     @property
@@ -91,7 +118,18 @@ class Network:
         return rows[:, None], np.arange(self.shape[1])
 
     def shaped(self, cells: np.ndarray) -> Matrix:
-        """A matrix like `values` that holds `cells` in place of `stored`."""
+        """Put other cells in the places of the stored ones.
+
+        Parameters
+        ----------
+        cells : array
+            In the shape of `stored`.
+
+        Returns
+        -------
+        array or sparse array
+            A matrix like `values` that holds them.
+        """
         if not self.is_sparse:
             return cells
         return sparse.csr_array((cells, self.values.indices, self.values.indptr), self.shape)
@@ -105,7 +143,7 @@ class Network:
         return rows.equals(columns) or set(map(str, rows)) == set(map(str, columns))
 
     def aligned(self) -> Network:
-        """One-mode data with the columns in the order of the rows."""
+        """Give one-mode data with the columns in the order of the rows."""
         if self.row_labels.equals(self.column_labels):
             return self
         order = self.column_labels.astype(str).get_indexer(self.row_labels.astype(str))
@@ -136,13 +174,26 @@ class Network:
         yield from (np.where(np.isnan(part), np.inf, part).astype("<f8") for part in cells)
 
     def dense(self) -> np.ndarray:
+        """Give the whole matrix as a NumPy array."""
         return dense(self.values)
 
     def to_frame(self) -> pd.DataFrame:
+        """Give a copy of the whole matrix as a labelled DataFrame."""
         return pd.DataFrame(self.dense(), self.row_labels, self.column_labels, copy=True)
 
     def replace(self, **changes: Any) -> Network:
-        """A copy with some of the constructor's arguments changed."""
+        """Change some of the constructor's arguments.
+
+        Parameters
+        ----------
+        **changes
+            Arguments of `Network`. New `values` drop `cast`, unless that is given too.
+
+        Returns
+        -------
+        Network
+            A changed copy.
+        """
         names = ["values", "row_labels", "column_labels", "two_mode", "signed", "provenance"]
         names += ["row_attributes", "column_attributes"]
         names += [] if "values" in changes else ["cast"]  # other values are other votes
@@ -151,7 +202,18 @@ class Network:
     def subset(
         self, rows: Iterable[Any] | None = None, columns: Iterable[Any] | None = None
     ) -> Network:
-        """The part with these labels, in this order. Signed data stay signed."""
+        """Take some rows and columns by label.
+
+        Parameters
+        ----------
+        rows, columns : iterable, optional
+            The labels to keep, in the order wanted; all by default.
+
+        Returns
+        -------
+        Network
+            That part. Signed data stay signed.
+        """
         row_at = positions(self.row_labels, self.row_labels if rows is None else rows, "row")
         column_at = positions(
             self.column_labels, self.column_labels if columns is None else columns, "column"
@@ -169,7 +231,18 @@ class Network:
         )
 
     def over(self, rows: pd.Index, columns: pd.Index) -> Network:
-        """With these labels, which include its own. The cells of the new units are missing."""
+        """Extend the data to more units.
+
+        Parameters
+        ----------
+        rows, columns : Index
+            The labels wanted, which include the network's own.
+
+        Returns
+        -------
+        Network
+            With those labels. The cells of the new units are missing.
+        """
         if self.row_labels.equals(rows) and self.column_labels.equals(columns):
             return self
         if self.shape == (len(rows), len(columns)):
@@ -191,6 +264,7 @@ class Network:
         )
 
     def transpose(self) -> Network:
+        """Give the network with rows and columns swapped."""
         return self.replace(
             values=self.values.T,
             cast=None if self.cast is None else self.cast.T,

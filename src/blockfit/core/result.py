@@ -46,7 +46,7 @@ def grid(table: Table, caption: str | None = None) -> Grid:
 class Shown(ABC):
     @abstractmethod
     def parts(self) -> Iterable[Part]:
-        """In the order of reading."""
+        """Give the paragraphs and tables that are printed, in the order of reading."""
 
     def __str__(self) -> str:
         return "\n\n".join(map(_text, self.parts()))
@@ -71,26 +71,62 @@ class Page(Shown):
 
 class Result(Shown):
     def tables(self) -> dict[str, Table]:
-        """By name, the main one first. `blockfit.data.write_table` writes any of them."""
+        """Give the tables for a paper by name, the main one first.
+
+        Returns
+        -------
+        dict of Table
+            `blockfit.data.write_table` writes any of them.
+        """
         return {}
 
     def details(self) -> Page:
-        """The long form, for a result that prints only its finding."""
+        """Give the long form to print, for a result that prints only its finding."""
         return Page(self.parts())
 
     @abstractmethod
     def fields(self) -> dict[str, Any]:
-        """JSON values, with paths as they are on this machine."""
+        """Give the result as JSON values, with paths as they are on this machine."""
 
     def to_dict(self, file: PathLike | None = None) -> dict[str, Any]:
-        """Paths start from the folder of `file`, or else from the working folder."""
+        """Give what `save` writes, as plain Python values.
+
+        Parameters
+        ----------
+        file : str or path, optional
+            Paths in the result start from this file's folder; by default from the working folder.
+
+        Returns
+        -------
+        dict
+            JSON values, with their `format_version`.
+        """
         saved = {"format_version": FORMAT_VERSION} | self.fields()
         return _with_provenance(saved, lambda about: with_relative_paths(about, file))
 
     def to_json(self, file: PathLike | None = None) -> str:
+        """Give what `save` writes, as text.
+
+        Parameters
+        ----------
+        file : str or path, optional
+            Paths in the result start from this file's folder; by default from the working folder.
+
+        Returns
+        -------
+        str
+            One JSON object.
+        """
         return json.dumps(self.to_dict(file), allow_nan=False)
 
     def save(self, path: PathLike) -> None:
+        """Write the result as JSON.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. Paths in it start from its folder.
+        """
         write_text(path, self.to_json(path) + "\n")
 
 

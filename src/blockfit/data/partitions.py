@@ -30,11 +30,27 @@ def read_partition(
     cluster_column: Column | None = None,
     sheet: Column | None = None,
 ) -> pd.Series:
-    """Each unit's cluster by label, from a table of labels and clusters or from a Pajek .clu.
+    """Read each unit's cluster from a table or from a Pajek .clu file.
 
-    mode: "rows" or "columns", for a file that holds both. A .clu has no labels, so it takes them
-    from `network`, in the order of the data; without one its units are 1, 2, 3 and so on.
-    Clusters keep their names; numbers are given back as integers.
+    Parameters
+    ----------
+    path : str or path
+        A table of labels and clusters, or a .clu file.
+    network : Network, optional
+        A .clu has no labels, so it takes them from these data, in their order. Without them its
+        units are 1, 2, 3 and so on.
+    mode : {"rows", "columns"}, default "rows"
+        Which to read from a file that holds both.
+    cluster_column : str or int, optional
+        The column of clusters, by name or by number from 1. By default it is the one with a heading
+        such as cluster or bloc, or else the second of two.
+    sheet : str or int, optional
+        A workbook's sheet, by name or number.
+
+    Returns
+    -------
+    Series
+        Clusters by label. They keep their names; numbers are given back as integers.
     """
     if mode not in ("rows", "columns"):
         raise InputError(f"mode is 'rows' or 'columns', not {mode!r}.")

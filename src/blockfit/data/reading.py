@@ -49,14 +49,57 @@ _RULES = 2  # recorded with each reading; release 0.1 recorded none
 
 
 def read(source: PathLike, **options: Any) -> Network:
-    """The network in a file, or `example:NAME`. docs/guide/data.md lists formats and options."""
+    """Read a network from a file.
+
+    Parameters
+    ----------
+    source : str or path
+        The file, or bundled data such as "example:senate".
+    **options
+        How to read it, such as `sheet` or `label_column`. docs/guide/data.md lists the formats and
+        the options.
+
+    Returns
+    -------
+    Network
+        The ties, with their labels and a record of where they came from.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read or is ambiguous, or an option does not apply to it.
+
+    See Also
+    --------
+    read_votes : Select and code roll calls from vote records.
+    read_relations : Read a file that holds several relations.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> blockfit.read("example:supreme-court").shape
+    (9, 43)
+    """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"read takes a path; as_network takes a {type(source).__name__}.")
     return _network(source, options)
 
 
 def read_relations(source: PathLike, **options: Any) -> dict[str, Network]:
-    """Every relation of a Pajek or DL file, by its name. Any other file gives one, called "1"."""
+    """Read every relation of a Pajek or DL file.
+
+    Parameters
+    ----------
+    source : str or path
+        The file.
+    **options
+        The options of `read`.
+
+    Returns
+    -------
+    dict of Network
+        By the relation's name. Any other file gives one, called "1".
+    """
     try:
         return {"1": read(source, **options)}
     except SeveralRelations as several:
@@ -71,7 +114,20 @@ def recorded_options(provenance: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def as_network(data: Any, **options: Any) -> Network:
-    """A Network, path, DataFrame, array, nested list, sparse matrix or graph as a Network."""
+    """Turn data in any supported form into a Network.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array, nested list, sparse matrix or graph
+        The ties. A graph is one of networkx or igraph.
+    **options
+        The options of `read`.
+
+    Returns
+    -------
+    Network
+        `data` itself, if that is a Network and there are no options.
+    """
     if not options:
         if isinstance(data, Network):
             return data
@@ -81,9 +137,35 @@ def as_network(data: Any, **options: Any) -> Network:
 
 
 def read_votes(source: Any = UN, **options: Any) -> Network:
-    """Vote records as a signed array of voters by roll calls. The guide lists the options.
+    """Read vote records as a signed array of voters by roll calls.
 
-    `source` is a file, a folder, a DataFrame, or "un" to download the General Assembly's votes.
+    Parameters
+    ----------
+    source : str, path or DataFrame, default "un"
+        A file, a folder, a DataFrame, or "un" to download the General Assembly's votes.
+    **options
+        The filters and the coding, such as `session` and `coding`, which docs/guide/votes.md lists.
+        Those of `read` apply too, and for "un" those of `download_un_votes`.
+
+    Returns
+    -------
+    Network
+        1 is a yes and -1 a no. The coding decides what abstentions and absences are.
+
+    Raises
+    ------
+    InputError
+        If the records cannot be downloaded or read, or cannot answer a filter.
+
+    See Also
+    --------
+    read : Read an array that is ready to fit.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> blockfit.read_votes("example:senate", drop_unanimous=True).shape
+    (101, 544)
     """
     options = plain(options)
     place = {name: options.pop(name) for name in ("url", "cache") if name in options}

@@ -42,9 +42,21 @@ class Stabilities(Protocol):
 
 
 def data_of(fit: Fit, source: Any = None) -> Network:
-    """The data that were fitted: in memory, at their recorded path, or in `source`.
+    """Find the data that were fitted: in memory, at their recorded path, or in `source`.
 
     The fit is scored on them again, and refused if it says anything else.
+
+    Parameters
+    ----------
+    fit : Fit
+        The fitted blockmodel.
+    source : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+
+    Returns
+    -------
+    Network
+        The data, with the labels and cells that the fit records.
     """
     if source is None and fit.network is not None:
         return fit.network
@@ -89,9 +101,22 @@ def _matching(about: Mapping[str, Any], network: Network, one_mode: bool, name: 
 def partition_table(
     fit: Fit, network: Network | None = None, confidence: Stabilities | None = None
 ) -> pd.DataFrame:
-    """A row for each unit: label, mode (if two), cluster, tied, unsettled, and attributes.
+    """List each unit with its cluster.
 
-    confidence: from `analysis.confidence`, for a column of each unit's stability.
+    Parameters
+    ----------
+    fit : Fit
+        The fitted blockmodel.
+    network : Network, optional
+        The data whose attributes are listed; by default those that the fit holds, if any.
+    confidence : Confidence, optional
+        From `blockfit.analysis.confidence`, for a column of each unit's stability.
+
+    Returns
+    -------
+    DataFrame
+        A row for each unit: label, mode (if two), cluster, cluster_name (if named), tied,
+        unsettled, stability (if given), and attributes.
     """
     network = network or fit.network
     parts = []
@@ -119,7 +144,20 @@ def write_partition(
     network: Network | None = None,
     confidence: Stabilities | None = None,
 ) -> None:
-    """A table, or a Pajek .clu in the order of the data, with the rows before the columns."""
+    """Write each unit's cluster to a file.
+
+    Parameters
+    ----------
+    fit : Fit
+        The fitted blockmodel.
+    path : str or path
+        A table in any format of `write_table`, or a Pajek .clu, which is in the order of the data
+        with the rows before the columns.
+    network : Network, optional
+        The data whose attributes are listed; by default those that the fit holds, if any.
+    confidence : Confidence, optional
+        From `blockfit.analysis.confidence`, for a column of each unit's stability.
+    """
     if is_for_paper(path):
         modes = range(len(fit.mode_nouns))
         table = partition_table(fit, network, confidence)
@@ -187,7 +225,20 @@ def _name_unsettled(fit: Fit, path: PathLike) -> None:
 
 
 def permuted(fit: Fit, network: Network | None = None) -> Network:
-    """The data with each cluster's members together, cluster 1 first."""
+    """Sort the data so that each cluster's members are together, cluster 1 first.
+
+    Parameters
+    ----------
+    fit : Fit
+        The fitted blockmodel.
+    network : Network, optional
+        The data to sort; by default those that `data_of` finds.
+
+    Returns
+    -------
+    Network
+        The sorted data.
+    """
     network = network or data_of(fit)
     rows, columns = (mode.sort_values(kind="stable").index for mode in (fit.rows, fit.columns))
     return network.subset(rows, columns).replace(two_mode=not fit.one_mode)

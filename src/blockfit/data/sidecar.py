@@ -144,7 +144,18 @@ def restored(network: Network, about: dict[str, Any]) -> Network | None:
 
 
 def describe(network: Network) -> list[str]:
-    """Lines that say where the data came from and what was done to them."""
+    """Say where the data came from and what was done to them.
+
+    Parameters
+    ----------
+    network : Network
+        The data.
+
+    Returns
+    -------
+    list of str
+        Lines on the source, coding, filters, dropped units and notes, where there are any.
+    """
     lines = [f"{name}: {text}" for name, text in origin(network.provenance).items()]
     return [*lines, *network.provenance.get("notes", [])]
 

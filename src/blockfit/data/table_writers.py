@@ -45,13 +45,13 @@ def write_table(
 
     Parameters
     ----------
-    frame
+    frame : DataFrame, Table, result or list of Table
         A DataFrame, one of a result's `tables()`, or a result, which stands for its main table.
         LaTeX and Word also take a list of tables.
-    path
+    path : str or path
         With .tex or .docx the table is set for a paper: rounded, with readable headings and a
         caption. With .csv, .tsv, .txt, .xlsx, .parquet, .dta or .rds it keeps every digit.
-    index
+    index : bool, optional
         Whether to write a DataFrame's index. By default an unnamed one of integers is left out.
     """
     suffix = require_suffix(path, RESULT_SUFFIXES)

@@ -40,11 +40,23 @@ def write(
     wnominate: bool = False,
     clusters: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> None:
-    """Write in the format that the suffix names, and a sidecar with what that format cannot hold.
+    """Write a network in the format that the suffix names.
 
-    layout: "wide" or "long", for tables; by default wide, unless the data are large and sparse.
-    wnominate: write a table of the codes that R's `rollcall` takes: 1 yea, 6 nay, 9 neither.
-    clusters: each row's and column's cluster, for .paj and .graphml.
+    What that format cannot hold goes into a sidecar: a file beside it that ends in .blockfit.json.
+
+    Parameters
+    ----------
+    network : Network
+        The data.
+    path : str or path
+        A table (.csv, .tsv, .txt, .xlsx, .parquet, .dta, .rds) or a network file (.net, .mat, .paj,
+        .dl, .graphml).
+    layout : {"wide", "long"}, optional
+        For tables. By default wide, unless the data are large and sparse.
+    wnominate : bool, default False
+        Write a table of the codes that R's `rollcall` takes: 1 yea, 6 nay, 9 neither.
+    clusters : (array, array), optional
+        Each row's and each column's cluster, for .paj and .graphml.
     """
     suffix = require_suffix(path, TABLE_SUFFIXES if layout or wnominate else NETWORK_SUFFIXES)
     if layout not in (None, "wide", "long"):

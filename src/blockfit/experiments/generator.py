@@ -23,7 +23,17 @@ SIGNS = {"P": 1, "N": -1, "nul": 0}
 
 
 class Planted(NamedTuple):
-    """A network, its units' planted clusters (from 1) and the planted image as text."""
+    """A drawn network, with the partition that was planted in it.
+
+    Attributes
+    ----------
+    network : Network
+        The ties.
+    rows, columns : array
+        Each unit's planted cluster, from 1.
+    image : str
+        The planted image as text.
+    """
 
     network: Network
     rows: np.ndarray
@@ -47,15 +57,34 @@ def planted(
 ) -> Planted:
     """Draw ties of +1 and -1 around a random partition.
 
-    shape, k: pairs for two-mode data; one number each for one-mode data, which have no loops.
-    image: "staircase", "balance", "free" (drawn at random), or P, N and nul blocks as text.
-    noise: the share of ties expected to have the wrong sign; 0.5 leaves no structure.
-    density: the share of cells that are drawn; those in a nul block stay 0 unless noise hits.
-    sign_balance: the chance that noise, or a block of a free image, is positive.
-    skew: the largest cluster's size over the smallest's.
-    missing: the share of the drawn cells that are then made missing.
-    symmetric: whether one-mode ties are undirected.
-    sparse: how to store the ties; by default sparsely if they are few and the matrix is large.
+    Parameters
+    ----------
+    shape, k : (int, int) or int
+        The numbers of units and of clusters: pairs for two-mode data, and one number each for
+        one-mode data, which have no loops.
+    image : str, default "staircase"
+        "staircase", "balance", "free" (drawn at random), or P, N and nul blocks as text.
+    noise : float, default 0.1
+        The share of ties expected to have the wrong sign; 0.5 leaves no structure.
+    density : float, default 1.0
+        The share of cells that are drawn; those in a nul block stay 0 unless noise hits.
+    sign_balance : float, default 0.5
+        The chance that noise, or a block of a free image, is positive.
+    skew : float, default 1.0
+        The largest cluster's size over the smallest's.
+    missing : float, default 0.0
+        The share of the drawn cells that are then made missing.
+    symmetric : bool, default False
+        Whether one-mode ties are undirected.
+    sparse : bool, optional
+        How to store the ties; by default sparsely if they are few and the matrix is large.
+    seed : int, default 0
+        Seeds the random draws.
+
+    Returns
+    -------
+    Planted
+        The network, and the clusters and image behind it.
     """
     for name, value, lowest, highest in [
         ("noise", noise, 0, 0.5),

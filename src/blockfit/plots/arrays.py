@@ -41,21 +41,43 @@ def plot_array(
     title: str | None = None,
     size: tuple[float, float] | None = None,
 ) -> Figure:
-    """The array in order of cluster, with the most typical members of each cluster first.
+    """Draw the array in order of cluster, with the most typical members of each cluster first.
 
     Cells that go against their block are darker. A fit of several relations has an array for each.
 
     Parameters
     ----------
     fit : Fit or JointFit
-    data : optional
-        The fit's data, if they have moved since it was saved.
-    labels : {"both", "rows", "columns", "none"}
+        The fitted blockmodel.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+    labels : {"both", "rows", "columns", "none"}, default "both"
         Whose names to show. Where a label each would not fit, clusters list their first members.
     title : str, optional
-        In place of the usual one; "" for none.
+        In place of the usual title; "" for none.
     size : (float, float), optional
         The most width and height, in centimetres. The default is a journal's page, 16.5 by 21.8.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be found, or a side of `size` is not between 8 and 100.
+
+    See Also
+    --------
+    plot_image : Draw only the blocks.
+    write_report : Write a page with the array and the checks on it.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> fit = blockfit.fit("example:supreme-court", blockfit.Blockmodel(k=(2, 2)), seed=1)
+    >>> blockfit.plots.save_figure(blockfit.plots.plot_array(fit), "court.svg")
     """
     if isinstance(fit, JointFit):
         heading = f"{title}: " if title else ""
@@ -69,7 +91,20 @@ def plot_array(
 
 
 def plot_arrays(comparison: Comparison, *, labels: str = "rows") -> Figure:
-    """The arrays of two fits side by side."""
+    """Draw the arrays of two fits side by side.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `blockfit.analysis.compare`, of two fits.
+    labels : {"both", "rows", "columns", "none"}, default "rows"
+        Whose names to show.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     if not all(isinstance(side, Fit) for side in comparison.sides):
         raise InputError("Arrays need two fits, not bare partitions; `score` makes a fit of one.")
     sides = zip(comparison.sides, comparison.titles, strict=True)

@@ -20,13 +20,19 @@ _SHARES = LinearSegmentedColormap.from_list("", ["white", style.POSITIVE_FILL, "
 
 
 def plot_co_membership(confidence: Confidence, mode: int = 0) -> Figure:
-    """The share of resamples that put each pair together, with a frame around each cluster.
+    """Draw the share of resamples that put each pair together, with each cluster framed.
 
     Parameters
     ----------
     confidence : Confidence
-    mode : int
+        From `blockfit.analysis.confidence`.
+    mode : {0, 1}, default 0
         0 for the rows, 1 for the columns.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
     """
     fit, stability = confidence.fit, confidence.stability(mode).to_numpy()
     everyone = np.lexsort((-stability, fit.partition[mode]))

@@ -29,7 +29,18 @@ _SWEEP_PANELS = {
 
 
 def plot_sweep(sweep: Sweep) -> Figure:
-    """The criterion with its bounds, and the evidence for choosing k, against k."""
+    """Draw the criterion with its bounds, and the evidence for choosing k, against k.
+
+    Parameters
+    ----------
+    sweep : Sweep
+        From `blockfit.analysis.sweep`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     table = sweep.table()
     along = table.columns[0]
     groups = [("", table)]
@@ -104,7 +115,18 @@ def _ring(axes: Axes, x: float, y: float, label: str) -> None:
 
 
 def plot_alpha_path(path: AlphaPath) -> Figure:
-    """The optimum with its breakpoints; below it, how far the partition drifts."""
+    """Draw the optimum against alpha with its breakpoints, and how far the partition drifts.
+
+    Parameters
+    ----------
+    path : AlphaPath
+        From `blockfit.analysis.alpha_path`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     table = path.table()
     alphas = np.r_[table["start"], table["end"].iloc[-1]]
     values = [path.at(alpha).criterion(alpha) for alpha in alphas]
@@ -141,7 +163,18 @@ def plot_alpha_path(path: AlphaPath) -> Figure:
 
 
 def plot_permutation_test(result: PermutationTest | Judgement) -> Figure:
-    """Where the data's criterion lies among those of the shuffled arrays."""
+    """Draw where the data's criterion lies among those of the shuffled arrays.
+
+    Parameters
+    ----------
+    result : PermutationTest or Judgement
+        From `blockfit.analysis.permutation_test`, or from `judge` with some shuffles.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     test = result.test if isinstance(result, Judgement) else result
     if test is None:
         raise InputError("There is no permutation test to draw: give some shuffles.")

@@ -23,16 +23,23 @@ _AROUND = 2.0  # inches of height for all but the tree
 
 
 def plot_dendrograms(fit: Fit, data: Any = None, *, title: str | None = None) -> Figure:
-    """One tree a mode, with the cut that gives k clusters and each unit's cluster in the fit.
+    """Draw Ward's tree of each mode, with the cut into k and each unit's cluster in the fit.
 
     For a direct fit this shows where the two methods part: a branch is grey if it mixes clusters.
 
     Parameters
     ----------
     fit : Fit
-    data : optional
-        The fit's data, if they have moved since it was saved.
+        The fitted blockmodel.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
     title : str, optional
+        A title above the figure; none by default.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
     """
     trees = ward_trees(problem_of(fit := with_data(fit, data)))
     keys = 0.14 * max(min(max(np.ravel(fit.k)), _MOST_KEYED) // 3 - 2, 0)

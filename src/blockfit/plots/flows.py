@@ -26,13 +26,19 @@ _BANDS = {"stayed": "#8fb5da", "moved": "#b8500c", "entered or left": "#e3e3e3"}
 
 
 def plot_flows(comparison: Comparison, mode: str | None = None) -> Figure:
-    """A band for each pair of clusters, as wide as the units that they share, and who moved.
+    """Draw a band for each pair of clusters, as wide as their shared units, and list who moved.
 
     Parameters
     ----------
     comparison : Comparison
+        From `blockfit.analysis.compare`, with at most 60 clusters a side.
     mode : {"rows", "columns"}, optional
-        By default the first that the two have in common.
+        Which units to draw; by default the first mode that the two have in common.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
     """
     modes = {"rows": comparison.rows, "columns": comparison.columns}
     agreement = modes.get(mode) if mode else comparison.rows or comparison.columns

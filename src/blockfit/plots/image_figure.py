@@ -24,14 +24,21 @@ _WIDEST, _TALLEST, _AXIS_TITLE = 0.72, 0.42, 0.18  # in inches; the first two of
 
 
 def plot_image(fit: Fit, data: Any = None, *, title: str | None = None) -> Figure:
-    """The type of each block. Deeper blocks are more united, or have a larger mean.
+    """Draw the type of each block. Deeper blocks are more united, or have a larger mean.
 
     Parameters
     ----------
     fit : Fit
-    data : optional
-        The fit's data, if they have moved since it was saved.
+        The fitted blockmodel.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
     title : str, optional
+        A title above the figure; none by default.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
     """
     fit, title = with_data(fit, data), title or ""
     (texts, colours), types = block_looks(fit), _type_words(fit)

@@ -52,18 +52,24 @@ class _Points(NamedTuple):
 def plot_graph(
     fit: Fit, data: Any = None, *, units: bool | None = None, title: str | None = None
 ) -> Figure:
-    """The fit as points and lines.
+    """Draw the fit as points and lines: two columns for two-mode data, a circle for one-mode.
 
     Parameters
     ----------
     fit : Fit
-    data : optional
-        The fit's data, if they have moved since it was saved.
+        The fitted blockmodel.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
     units : bool, optional
         Draw every unit and tie, or else the clusters, joined by lines as wide as their blocks have
         ties. By default, the units if the drawing would be clear.
     title : str, optional
-        In place of the usual one; "" for none.
+        In place of the usual title; "" for none.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
     """
     charges = CellCosts(fit := with_data(fit, data))
     count = int((abs(charges.network.stored) > 0).sum())

@@ -100,7 +100,17 @@ def figure_format(path: PathLike) -> str:
 
 
 def save_figure(figure: Figure, path: PathLike, dpi: float = DPI) -> None:
-    """Write PNG, SVG or PDF, by the suffix. A failure leaves an existing file as it was."""
+    """Write a figure to a file. A failure leaves an existing file as it was.
+
+    Parameters
+    ----------
+    figure : matplotlib.figure.Figure
+        What a plotting function gave.
+    path : str or path
+        Its suffix names the format: .png, .svg or .pdf.
+    dpi : float, default 300
+        The resolution, in dots per inch.
+    """
     from matplotlib import rc_context
 
     from blockfit.plots.figure import SETTINGS

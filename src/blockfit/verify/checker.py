@@ -34,8 +34,26 @@ Nodes = dict[str, Array]  # many nodes of a search at once, along each array's l
 
 
 class Verdict(NamedTuple):
-    """If `valid`, then under `model` the certificate's partition of the data with this `checksum`
-    has the `criterion`, and no partition is below `lower_bound`. Otherwise `reason` says why not.
+    """What `check` found. It is true if the certificate is valid.
+
+    Attributes
+    ----------
+    valid : bool
+        Whether the certificate holds for these data.
+    reason : str
+        If not, why not. The other fields are then empty.
+    criterion : float or None
+        That of the certificate's partition, computed again from the data.
+    lower_bound : float or None
+        It is proved that no partition is below this under `model`.
+    optimal : bool
+        Whether the two are exactly equal.
+    model : str
+        The model that was checked, in words.
+    checksum : str
+        The SHA-256 of the data.
+    clusters : sequence
+        For each mode, the labels in each cluster.
     """
 
     valid: bool
@@ -56,7 +74,18 @@ class Verdict(NamedTuple):
         return self.told()
 
     def told(self, nouns: Sequence[str] = ("Row cluster", "Column cluster")) -> str:
-        """A valid verdict in words. nouns: what to call a cluster of each mode."""
+        """Put a valid verdict into words.
+
+        Parameters
+        ----------
+        nouns : sequence of str, default ("Row cluster", "Column cluster")
+            What to call a cluster of each mode.
+
+        Returns
+        -------
+        str
+            The finding, the partition, the checksum and the model.
+        """
         assert self.criterion is not None and self.lower_bound is not None
         lines = [f"The certificate is valid. Its partition has criterion {self.criterion:.15g}."]
         if self.optimal:
@@ -75,7 +104,38 @@ class Verdict(NamedTuple):
 
 
 def check(path: str | os.PathLike[str], data: Any) -> Verdict:
-    """data: the path of a plain CSV file, a blockfit Network, a DataFrame or an array."""
+    """Check a certificate against the data, without any of the solvers' code.
+
+    Parameters
+    ----------
+    path : str or path
+        The file that `blockfit.fit(..., certificate=path)` wrote.
+    data : str, path, Network, DataFrame or array
+        The data that were fitted. A file must be plain CSV.
+
+    Returns
+    -------
+    Verdict
+        A false or malformed certificate gives one that is not `valid`, with the reason.
+
+    Raises
+    ------
+    OSError
+        If a file cannot be opened.
+
+    See Also
+    --------
+    blockfit.fit : Write a certificate.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> court = blockfit.read("example:supreme-court")
+    >>> fit = blockfit.fit(court, blockfit.Blockmodel(k=(2, 2)), "exact", certificate="court.cert")
+    >>> verdict = blockfit.verify.check("court.cert", court)
+    >>> verdict.valid, verdict.optimal, verdict.criterion == fit.criterion
+    (True, True, True)
+    """
     try:
         claim = read_certificate(Path(path))
         one_mode = claim["model"]["one_mode"] is True

@@ -10,9 +10,18 @@ from blockfit.errors import InputError
 
 
 def adjusted_rand(a: Any, b: Any) -> float:
-    """Hubert and Arabie's index: 1 for equal partitions, about 0 for unrelated ones.
+    """Measure how far two partitions agree, by Hubert and Arabie's adjusted Rand index.
 
-    Two Series or mappings are compared on the labels that they share; anything else by position.
+    Parameters
+    ----------
+    a, b : Series, dict or sequence
+        Each unit's cluster. Two Series or mappings are compared on the labels that they share;
+        anything else by position.
+
+    Returns
+    -------
+    float
+        1 for equal partitions, and about 0 for unrelated ones.
     """
     if isinstance(a, pd.Series | Mapping) and isinstance(b, pd.Series | Mapping):
         a, b = by_label(a).align(by_label(b), join="inner")

@@ -142,9 +142,23 @@ class Agreement:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Result):
-    """rows, columns: None for a mode with no unit in common; `columns` also for one-mode fits.
-    rates: for each side that is a fit, its criterion and inconsistencies per observed cell
-        (for signed data, per tie).
+    """Two fits or partitions side by side, as `compare` gives them.
+
+    Each mode has an `Agreement`. That holds the adjusted Rand index `ari`, the units that `moved`,
+    `entered`, `left` or were `renamed`, the tables `units`, `matches` and `flows`, and the
+    clusters' `merges` and `splits`.
+
+    Attributes
+    ----------
+    sides : tuple
+        The two fits or partitions.
+    titles : (str, str)
+        What they are called.
+    rows, columns : Agreement or None
+        None for a mode with no unit in common; `columns` also for one-mode fits.
+    rates : DataFrame
+        For each side that is a fit, its criterion and inconsistencies per observed cell (for signed
+        data, per tie).
     """
 
     sides: tuple[Any, Any]
@@ -155,13 +169,13 @@ class Comparison(Result):
 
     @property
     def ari(self) -> float:
-        """Of the rows, or of the columns if only they are shared."""
+        """The adjusted Rand index of the rows, or of the columns if only they are shared."""
         agreement = self.rows or self.columns
         assert agreement is not None
         return agreement.ari
 
     def tables(self) -> dict[str, Table]:
-        """Of the rows, or of the columns if only they are shared."""
+        """Give "moves" and "matches": of the rows, or of the columns if only they are shared."""
         agreement = self.rows or self.columns
         assert agreement is not None
         return agreement.tables(*self._words(0 if self.rows else 1))
@@ -208,10 +222,42 @@ def compare(
     un_states: bool = True,
     titles: Sequence[str] = SIDES,
 ) -> Comparison:
-    """Compare two fits, or partitions given by label (one Series, or a pair of rows and columns).
+    """Compare two fits or partitions, and say who moved.
 
-    renamed: a mapping from old to new labels, or a table or file with both on each row.
-    un_states: also match the former and present names of UN members.
+    Parameters
+    ----------
+    first, second : Fit, Series, dict or tuple
+        A fit, or clusters by label: of one mode, or a pair for the rows and the columns.
+    renamed : dict, DataFrame or path, optional
+        Old labels and their new ones: a mapping, or a table with both on each row.
+    un_states : bool, default True
+        Whether to match the former and present names of UN members too.
+    titles : (str, str), default ("first", "second")
+        What to call the two in tables and figures.
+
+    Returns
+    -------
+    Comparison
+        The agreement on the units that both have, and who entered or left.
+
+    Raises
+    ------
+    InputError
+        If the two have no unit in common.
+
+    See Also
+    --------
+    track : Follow blocs through many periods.
+    blockfit.plots.plot_flows : Draw the comparison.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> fit = blockfit.fit("example:supreme-court", blockfit.Blockmodel(k=(2, 2)), seed=1)
+    >>> guess = fit.rows.copy()
+    >>> guess["Kennedy"] = guess["Stevens"]
+    >>> blockfit.analysis.compare(guess, fit).rows.moved.index.tolist()
+    ['Kennedy']
     """
     groups = name_groups(renamed) + list(UN_STATES if un_states else ())
     pairs = enumerate(zip(_partitions(first), _partitions(second), strict=False))

@@ -52,8 +52,19 @@ class ModeProfile(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Profile(Result):
-    """rows, columns: a `ModeProfile` each; the same one twice for one-mode data.
-    by: the attributes that were asked for, if any.
+    """What sets each cluster of a fit apart, as `profile` gives it.
+
+    Each mode has a `ModeProfile`, with the tables `clusters`, `members`, `divides`, `make_up`,
+    `measures` and `effects`. Its own help describes them.
+
+    Attributes
+    ----------
+    fit : Fit
+        The fit that is described.
+    rows, columns : ModeProfile
+        The tables of each mode; the same ones twice for one-mode data.
+    by : sequence of str
+        The attributes that were asked for, if any.
     """
 
     fit: Fit
@@ -62,7 +73,7 @@ class Profile(Result):
     by: Sequence[str] = ()
 
     def named(self) -> Fit:
-        """The fit, with the proposed name for each cluster that has no name yet."""
+        """Give the fit with the proposed name for each cluster that has no name yet."""
         names = []
         for mode, tables in enumerate((self.rows, self.columns)):
             given = self.fit.cluster_names(mode)
@@ -76,7 +87,20 @@ class Profile(Result):
         return self.fit.named(*names)
 
     def lines(self, mode: int, cluster: int) -> list[str]:
-        """What sets a cluster apart, in words. Mode 0 is the rows; clusters count from 1."""
+        """Say in words what sets one cluster apart.
+
+        Parameters
+        ----------
+        mode : {0, 1}
+            0 for the rows, 1 for the columns.
+        cluster : int
+            The cluster's number, from 1.
+
+        Returns
+        -------
+        list of str
+            Its typical members, its make-up, and what divides it from its neighbours.
+        """
         tables = (self.rows, self.columns)[mode]
         typical = tables.clusters.loc[cluster, "typical"]
         titles = _titles(self.fit, mode)
@@ -136,7 +160,7 @@ class Profile(Result):
         )
 
     def tables(self) -> dict[str, Table]:
-        """Each cluster's name and typical members, and what divides it from its neighbours."""
+        """Give tables of each cluster's name and typical members, and of what divides them."""
         found = {}
         for mode, prefix in enumerate(("", "column-")):
             tables, kind = (self.rows, self.columns)[mode], finding.cluster_noun(self.fit, mode)
@@ -195,10 +219,40 @@ def profile(
 ) -> Profile:
     """Describe each cluster, and propose a name for it.
 
-    join, join_columns: more attributes of the rows, or of the columns: a file, a DataFrame or a
-        Series. The labels are its index or one of its columns.
-    by: the attributes to use. By default, all that do not merely identify a unit.
-    top: how many typical members and dividing items to list.
+    Parameters
+    ----------
+    fit : Fit
+        The fitted blockmodel.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+    join, join_columns : path, DataFrame or Series, optional
+        More attributes of the rows, or of the columns. The labels are its index or one of its
+        columns.
+    by : str or sequence of str, optional
+        The attributes to use. By default, all that do not merely identify a unit.
+    top : int, default 5
+        How many typical members and dividing items to list.
+
+    Returns
+    -------
+    Profile
+        Each cluster's typical members and make-up, and what divides it from its neighbours.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be found, or have no attribute that `by` names.
+
+    See Also
+    --------
+    refine : Look inside one cluster.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> fit = blockfit.fit("example:supreme-court", blockfit.Blockmodel(k=(2, 2)), seed=1)
+    >>> sorted(blockfit.analysis.profile(fit).rows.clusters["size"])
+    [4, 5]
     """
     fit, top = with_data(fit, data), whole(top, "top", 1)
     if fit.one_mode and join_columns is not None:

@@ -47,15 +47,57 @@ def track(
 ) -> Tracking:
     """Fit one model to many periods, so that blocs keep their identity and moves stand out.
 
-    arrays: the periods' data in order of time, as a list or by name; with `every`, vote records.
-        Rows are the units, matched by label. Each period has its own columns and its own image.
-    switch_cost: what a unit adds to the criterion by changing bloc. With "auto" it is the least at
-        which noise alone moves 1 unit in 400 in a step, or fewer if few units move at all.
-    every: cut the records into periods of so many years ("5y") or sessions ("2s").
-    renamed, un_states: as in `compare`.
-    effort: counted work for each period, in about seconds, for the search; its bound gets half.
-
     Ctrl-C returns the best answer so far, once each period has been fitted alone.
+
+    Parameters
+    ----------
+    arrays : list, dict or vote records
+        The periods' data in order of time, as a list or by name; with `every`, vote records. Rows
+        are the units, matched by label. Each period has its own columns and its own image.
+    model : Blockmodel
+        The model of every period.
+    switch_cost : float or "auto", default "auto"
+        What a unit adds to the criterion by changing bloc. With "auto" it is the least at which
+        noise alone moves 1 unit in 400 in a step, or fewer if few units move at all.
+    every : str, optional
+        Cut the records into periods of so many years ("5y") or sessions ("2s").
+    renamed : dict, DataFrame or path, optional
+        Old labels and their new ones: a mapping, or a table with both on each row.
+    un_states : bool, default True
+        Whether to match the former and present names of UN members too.
+    seed : int, optional
+        Seeds the random draws. By default one is drawn and kept in the result.
+    jobs : int, optional
+        The number of threads; all cores by default.
+    effort : float, optional
+        Counted work for each period, in about seconds, for the search; its bound gets half. The
+        default is 0.1.
+    show : callable, optional
+        Called with a line of text as the work goes on.
+
+    Returns
+    -------
+    Tracking
+        Each unit's bloc in each period, and the moves.
+
+    Raises
+    ------
+    InputError
+        If the periods cannot be read, or the model does not suit them.
+
+    See Also
+    --------
+    compare : Compare two separate fits.
+    blockfit.plots.plot_tracking : Draw the blocs through time.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> cases = blockfit.read("example:supreme-court").to_frame()
+    >>> halves = {"odd": cases.iloc[:, ::2], "even": cases.iloc[:, 1::2]}
+    >>> tracking = blockfit.analysis.track(halves, blockfit.Blockmodel(k=(2, 2)), seed=1)
+    >>> tracking.rows.shape, len(tracking.moves)
+    ((9, 2), 0)
     """
     seed, jobs = drawn(seed), threads(jobs)
     effort = DEFAULT_EFFORT if effort is None else number(effort, "effort", 0)

@@ -22,18 +22,56 @@ Image = list[list[str | None]]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TrackingRecord:
-    """rows: each unit's bloc in each period, from 1, and NA where it is absent.
-    columns, images: for each period, its column clusters and its blocks' types (None if empty).
-    moves: a row for each change of bloc, with the votes behind it and its `confidence`.
-    criterion: the periods' criteria, and `switch_cost` for each move.
-    lower_bound: the sum of the periods' own bounds. status: "optimal" only if the two are equal.
-    cost_from_data: whether the switch cost was chosen from the data.
-    renamed: former labels, each with the latest, under which the unit is listed.
-    every: how vote records were cut into periods; None if each period was given.
-    sources: the provenance of the vote records, or of each period.
-    names: those of the blocs as they begin. later_names: those of their successors, by key: a bloc
-        that keeps none of its members is a new group, so bloc 3 is followed by "3b".
-    evidence: the data; None in a loaded tracking (see `with_data`).
+    """Blocs through time and the moves between them, as `track` gives them.
+
+    Attributes
+    ----------
+    rows : DataFrame
+        Each unit's bloc in each period, from 1, and NA where it is absent.
+    columns : dict of Series
+        For each period, its column clusters.
+    images : dict
+        For each period, its blocks' types (None if empty).
+    moves : DataFrame
+        A row for each change of bloc, with the votes behind it and its `confidence`: the share of
+        resamples in which it is made again.
+    criterion : float
+        The sum of the periods' criteria, and `switch_cost` for each move.
+    lower_bound : float
+        The sum of the periods' own bounds.
+    status : str
+        "optimal" only if the two are equal, else "feasible".
+    period_criteria, period_bounds : list of float
+        Each period's criterion, and its own bound.
+    switch_cost : float
+        What a move adds to the criterion.
+    cost_from_data : bool
+        Whether the switch cost was chosen from the data.
+    model : Blockmodel
+        The model of every period.
+    seed : int
+        The seed that repeats the result.
+    effort, seconds : float
+        The counted work that each period was allowed, and the time that the whole took.
+    interrupted : bool
+        Whether Ctrl-C cut the work short.
+    renamed : dict
+        Former labels, each with the latest, under which the unit is listed.
+    label_groups : sequence
+        Groups of labels that are taken for one unit.
+    every : str or None
+        How vote records were cut into periods; None if each period was given.
+    sources : list of dict
+        The provenance of the vote records, or of each period.
+    versions : dict
+        The versions of the software that made it.
+    names : sequence of str
+        Those of the blocs as they begin.
+    later_names : dict
+        Those of their successors, by key: a bloc that keeps none of its members is a new group, so
+        bloc 3 is followed by "3b".
+    evidence : Evidence or None
+        The data; None in a loaded tracking (see `with_data`).
     """
 
     rows: pd.DataFrame
@@ -63,6 +101,7 @@ class TrackingRecord:
 
     @property
     def k(self) -> tuple[int, int]:
+        """The numbers of blocs and of column clusters."""
         return cluster_counts(self.model)
 
     @cached_property
@@ -125,7 +164,18 @@ class TrackingRecord:
         return pd.DataFrame(table, names)
 
     def flows(self, step: int) -> np.ndarray:
-        """How many units go from each bloc of this period (from 0) to each bloc of the next."""
+        """Count the units that go from each bloc of one period to each bloc of the next.
+
+        Parameters
+        ----------
+        step : int
+            The earlier period, from 0.
+
+        Returns
+        -------
+        array
+            Earlier blocs by later blocs.
+        """
         table = np.zeros((self.k[0] + 1, self.k[0] + 1), int)
         np.add.at(table, (self.blocs[step], self.blocs[step + 1]), 1)
         return table[:-1, :-1]
@@ -147,14 +197,36 @@ class TrackingRecord:
         return pd.DataFrame(records, columns=["period", "event", "from_blocs", "to_blocs"])
 
     def foundings(self, bloc: int) -> list[int]:
-        """The periods (from 0) in which a bloc (from 1) has members, and none that it last had."""
+        """Find the periods in which a bloc has members, and none that it last had.
+
+        Parameters
+        ----------
+        bloc : int
+            The bloc, from 1.
+
+        Returns
+        -------
+        list of int
+            The periods, from 0.
+        """
         members = self.blocs == bloc - 1
         filled = np.flatnonzero(members.any(1))
         is_new = ~(members[filled[1:]] & members[filled[:-1]]).any(1)
         return [*filled[:1].tolist(), *filled[1:][is_new].tolist()]
 
     def unit_number(self, label: Any) -> int:
-        """A unit's place in `rows`, by any of its labels and in any letter case."""
+        """Find a unit's place in `rows`.
+
+        Parameters
+        ----------
+        label : str
+            Any of its labels, in any letter case.
+
+        Returns
+        -------
+        int
+            The place, from 0.
+        """
         known = {str(label): at for at, label in enumerate(self.rows.index)}
         known = {old: known[new] for old, new in self.renamed.items()} | known
         known = {name.casefold(): at for name, at in known.items()} | known
@@ -164,10 +236,19 @@ class TrackingRecord:
         raise InputError(f"No unit is labelled {str(label)!r}.")
 
     def named(self, names: Any) -> Self:
-        """A copy with named blocs: a list of names, or a mapping to names.
+        """Give names to blocs.
 
-        Its keys are the blocs' numbers, such as 3 and "3b", or units. A unit stands for the first
-        bloc that it is in, and "Norway@1991-1995" for its bloc in that period.
+        Parameters
+        ----------
+        names : list or dict
+            The names in order, or by key. Keys are the blocs' numbers, such as 3 and "3b", or
+            units. A unit stands for the first bloc that it is in, and `"Norway@1991-1995"` for its
+            bloc in that period.
+
+        Returns
+        -------
+        Tracking
+            A copy with those names.
         """
         pairs = zip(self._keys.ravel(), self.group_names.to_numpy().ravel(), strict=True)
         current = dict(pairs)
@@ -192,4 +273,16 @@ class TrackingRecord:
         return self._keys[path[at], at]
 
     def replace(self, **changes: Any) -> Self:
+        """Change some attributes, without scoring anything again.
+
+        Parameters
+        ----------
+        **changes
+            New values by the attribute's name.
+
+        Returns
+        -------
+        Tracking
+            A changed copy.
+        """
         return dataclasses.replace(self, **changes)

@@ -21,9 +21,18 @@ class Tracking(TrackingRecord, Result):
     __doc__ = TrackingRecord.__doc__
 
     def votes_behind(self, unit: Any) -> pd.DataFrame:
-        """The votes before and after each of a unit's moves on which its two blocs differ.
+        """List the votes before and after each of a unit's moves on which its two blocs differ.
 
-        `move` is the period into which it moved, and `with_bloc` the bloc that a vote agrees with.
+        Parameters
+        ----------
+        unit : str
+            The unit's label.
+
+        Returns
+        -------
+        DataFrame
+            `move` is the period into which it moved, and `with_bloc` the bloc that a vote agrees
+            with.
         """
         evidence, number = self.with_data().evidence, self.unit_number(unit)
         assert evidence is not None
@@ -38,9 +47,19 @@ class Tracking(TrackingRecord, Result):
         return pd.concat(tables).set_index("move").reset_index()
 
     def with_data(self, data: Any = None) -> Self:
-        """With `data` as they were given to `track`, or else with the files that it names.
+        """Give a loaded tracking its data again.
 
-        It is scored on them again, and refused if it says anything else.
+        It is scored on them, and refused if it says anything else.
+
+        Parameters
+        ----------
+        data : list, dict or vote records, optional
+            The data as they were given to `track`; by default the files that it names.
+
+        Returns
+        -------
+        Tracking
+            With its `evidence`.
         """
         if data is None and self.evidence is not None:
             return self
@@ -63,7 +82,7 @@ class Tracking(TrackingRecord, Result):
         return summary.parts(self)
 
     def tables(self) -> dict[str, Table]:
-        """For `blockfit.data.write_table`: "units", "moves" and "periods"."""
+        """Give the tables "units", "moves" and "periods", for `blockfit.data.write_table`."""
         return {make.__name__: make(self) for make in (tables.units, tables.moves, tables.periods)}
 
     def fields(self) -> dict[str, Any]:
@@ -71,8 +90,32 @@ class Tracking(TrackingRecord, Result):
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        """Rebuild a tracking from plain values.
+
+        Parameters
+        ----------
+        saved : dict
+            What `to_dict` gave.
+
+        Returns
+        -------
+        Tracking
+            The tracking, without its data.
+        """
         return cls(**storage.decode(saved))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Read a saved tracking.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` or the command's `--out` wrote.
+
+        Returns
+        -------
+        Tracking
+            The tracking, without its data; see `with_data`.
+        """
         return read_result(path, cls.from_dict)

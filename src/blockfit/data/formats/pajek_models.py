@@ -23,10 +23,22 @@ log = logging.getLogger("blockfit")
 
 
 def read_model(path: PathLike, network: Network) -> Blockmodel:
-    """The model in a .mdl file, whose constraints number the units in the order of `network`.
+    """Read a model from a Pajek .mdl file.
 
     Pajek charges a penalty for a broken constraint; here each is hard, unless its penalty is 0.
     Types 11 (non-null) and 12 (symmetric) are refused where they could change the criterion.
+
+    Parameters
+    ----------
+    path : str or path
+        The .mdl file.
+    network : Network
+        The data, in whose order the file's constraints number the units.
+
+    Returns
+    -------
+    Blockmodel
+        With the file's image, penalties and constraints.
     """
     name = str(path)
     text = read_text(path)

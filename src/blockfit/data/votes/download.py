@@ -26,9 +26,21 @@ log = logging.getLogger("blockfit")
 
 
 def download_un_votes(cache: PathLike | None = None, url: str = URL) -> Path:
-    """The folder that holds the files. Only a file that passes its check enters the cache.
+    """Download the UN General Assembly's votes, unless the cache has them already.
 
-    cache: by default $BLOCKFIT_CACHE, or else the system's cache folder. url: a mirror.
+    Only a file that passes its check enters the cache.
+
+    Parameters
+    ----------
+    cache : str or path, optional
+        The cache's folder: by default $BLOCKFIT_CACHE, or else the system's cache folder.
+    url : str, optional
+        A mirror, in place of the TidyTuesday project's copy of R's unvotes.
+
+    Returns
+    -------
+    Path
+        The folder that holds the files.
     """
     import pooch
 

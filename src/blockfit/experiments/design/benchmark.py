@@ -24,11 +24,20 @@ def bundled_sets() -> dict[str, Path]:
 
 
 def benchmark_set(name: PathLike, data: PathLike | None = None) -> list[Instance]:
-    """The instances of a bundled set or a file, each with `network` and `model`.
+    """Load instances whose optima or best known values are stored.
 
-    They also have `optimum` (None for an open problem), `best_known`, `lower_bound`, and the
-    `rows` and `columns` of a partition that has the best known value.
-    Samples of files that are not bundled are included only if `data` names their folder.
+    Parameters
+    ----------
+    name : str or path
+        A bundled set, or a file. docs/internals/studies.md lists the sets.
+    data : str or path, optional
+        The folder of real data. Samples of files that are not bundled are included only with it.
+
+    Returns
+    -------
+    list of Instance
+        Each has `network` and `model`, `optimum` (None for an open problem), `best_known`,
+        `lower_bound`, and the `rows` and `columns` of a partition that has the best known value.
     """
     return Sources(data, None).attach(stored(name, Path()), optional=True)
 

@@ -49,9 +49,32 @@ class Group:
 
 
 class Study:
-    """Takes the same settings as a study file; see docs/internals/studies.md.
+    """A comparison of methods on planted or sampled arrays.
 
-    folder: where relative paths and plug-ins are looked for.
+    It takes the same settings as a study file; docs/internals/studies.md lists those of instances,
+    methods and proofs.
+
+    Parameters
+    ----------
+    instances : dict or list of dict, optional
+        The settings of each set of arrays; a study without any is refused. Lists in them are
+        crossed.
+    methods : dict or sequence of str, default ("search", "relocation")
+        The methods to compare: their settings by name, or only their names.
+    title : str, default "Study"
+        The heading of the summary.
+    replicates : int, default 1
+        How many arrays to draw for each combination of settings.
+    seed : int, default 1
+        It decides every instance and run.
+    proof : dict, optional
+        How each instance's optimum is sought.
+    jobs : int, optional
+        How many runs at once; all cores by default.
+    tables : {"papers"}, optional
+        Also make the tables of the source papers.
+    folder : str or path, default "."
+        Where relative paths and plug-ins are looked for.
     """
 
     def __init__(
@@ -100,9 +123,21 @@ class Study:
 
     @classmethod
     def load(cls, study: PathLike, proof_effort: float | None = None, **changes: Any) -> Study:
-        """A TOML file or a bundled study, with top-level settings such as `seed` changed.
+        """Read a study file.
 
-        proof_effort: in place of the budget that the study gives its proofs.
+        Parameters
+        ----------
+        study : str or path
+            A TOML file, or the name of a bundled study.
+        proof_effort : float, optional
+            In place of the budget that the study gives its proofs.
+        **changes
+            Top-level settings of `Study` to change, such as `seed`.
+
+        Returns
+        -------
+        Study
+            The study, whose `folder` is that of the file.
         """
         path = find_study(study)
         try:
@@ -117,7 +152,18 @@ class Study:
             return cls(**settings, folder=path.parent)
 
     def instances(self, data: PathLike | None = None) -> list[Instance]:
-        """Every instance, with one of each cell built as a check. `data` holds the real files."""
+        """List every instance, with one of each cell built as a check.
+
+        Parameters
+        ----------
+        data : str or path, optional
+            The folder that holds the real files.
+
+        Returns
+        -------
+        list of Instance
+            Each has its `network` and `model`.
+        """
         sources = Sources(data, None if self.folder == BUNDLED.resolve() else self.folder)
         instances: list[Instance] = []
         for group in self.groups:
@@ -132,7 +178,18 @@ class Study:
         return instances
 
     def design(self, instances: Sequence[Instance]) -> dict[str, Any]:
-        """Everything that decides the results, for comparison with an earlier run."""
+        """Record everything that decides the results, for comparison with an earlier run.
+
+        Parameters
+        ----------
+        instances : list of Instance
+            What `instances` gave.
+
+        Returns
+        -------
+        dict
+            JSON values.
+        """
         files = {source_name(each.settings): each.source for each in instances if each.source}
         return as_json(
             {

@@ -48,12 +48,29 @@ def run(
     redo: Collection[str] = (),
     progress: Callable[[StudyProgress], None] | None = None,
 ) -> pd.DataFrame:
-    """Do what `out` does not hold yet, write results.csv there, and return its table.
+    """Run a study, or whatever part of it the folder `out` does not hold yet.
 
-    data: the folder of the real files; by default the study's own.
-    jobs: how many runs at once; all cores if None.
-    scheduler: the address of a Dask scheduler, or a cluster object, in place of local cores.
-    redo: methods whose rows are discarded first, as after mending a plug-in; or "proof".
+    Parameters
+    ----------
+    study : Study, str or path
+        A study, its file, or the name of a bundled one.
+    out : str or path
+        The folder for results.csv and for the record that lets a study resume.
+    data : str or path, optional
+        The folder of the real files; by default the study's own.
+    jobs : int, optional
+        How many runs at once; by default the study's `jobs`, or else all cores.
+    scheduler : str or cluster, optional
+        The address of a Dask scheduler, or a cluster object, in place of local cores.
+    redo : collection of str, optional
+        Methods whose rows are discarded first, as after mending a plug-in; or "proof".
+    progress : callable, optional
+        Called after each run or proof with one tuple: (done, total, seconds, seconds_left).
+
+    Returns
+    -------
+    DataFrame
+        The table in results.csv, with a row for each instance and method.
     """
     study = study if isinstance(study, Study) else Study.load(study)
     if jobs is not None and scheduler is not None:

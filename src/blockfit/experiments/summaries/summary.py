@@ -22,13 +22,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Summary:
-    """rows: results.csv with `measures.marked`'s columns. about: environment.json."""
+    """What a study found, as tables and figures.
+
+    Attributes
+    ----------
+    rows : DataFrame
+        The rows of results.csv, with columns added such as `proved` (the optimum is known), `hit`
+        (this run reached it) and `best` (it reached the best known value).
+    about : dict
+        The content of environment.json; empty if only rows were summarized.
+    """
 
     rows: pd.DataFrame
     about: dict[str, Any]
 
     def headline_tables(self) -> list[Table]:
-        """Those that `experiment run` prints."""
+        """List the tables that `blockfit experiment run` prints."""
         makers = [tables.published, tables.solvers, tables.gaps, tables.failures]
         own = [
             Table(title, table["note"], pd.DataFrame(table["data"], columns=table["columns"]))
@@ -37,16 +46,30 @@ class Summary:
         return own + [table for make in makers for table in make(self.rows)]
 
     def tables(self) -> list[Table]:
+        """List all the tables, the headline ones first."""
         makers = [tables.restarts, tables.effects, tables.cells]
         makers += [comparisons.run_times, comparisons.paired_tests]
         return self.headline_tables() + [table for make in makers for table in make(self.rows)]
 
     def figures(self) -> dict[str, Figure]:
+        """Draw the figures, and give them in a dict by name."""
         from blockfit.experiments.summaries.figures import figures
 
         return figures(self.rows)
 
     def to_markdown(self, brief: bool = False) -> str:
+        """Give the summary as Markdown.
+
+        Parameters
+        ----------
+        brief : bool, default False
+            Keep only the headline tables.
+
+        Returns
+        -------
+        str
+            The text.
+        """
         parts = [f"# {markup.markdown_text(self.about.get('title', 'Study'))}\n"]
         if not self.about.get("complete", True):
             parts.append("The study is unfinished; run it again to resume.\n")
@@ -56,10 +79,19 @@ class Summary:
         return "\n".join(parts)
 
     def to_latex(self) -> str:
+        """Give all the tables as LaTeX text."""
         return latex(self.tables())
 
     def save(self, folder: PathLike, figure_format: str = "png") -> None:
-        """Write summary.md, summary.tex, summary.docx and figures/ into a folder."""
+        """Write summary.md, summary.tex, summary.docx and figures/ into a folder.
+
+        Parameters
+        ----------
+        folder : str or path
+            It is made if need be.
+        figure_format : {"png", "svg", "pdf"}, default "png"
+            The format of the figures.
+        """
         from blockfit.plots.style import save_figure
 
         folder, links = Path(folder), []
@@ -87,7 +119,18 @@ class Summary:
 
 
 def summarize(results: PathLike | pd.DataFrame) -> Summary:
-    """Of a study's folder, or of any selection of the rows of its results."""
+    """Summarize the results of a study.
+
+    Parameters
+    ----------
+    results : str, path or DataFrame
+        A study's folder, or any selection of the rows of its results.
+
+    Returns
+    -------
+    Summary
+        It prints its headline tables.
+    """
     about: dict[str, Any] = {}
     if not isinstance(results, pd.DataFrame):
         results, about = read_results(results), read_about(results)

@@ -26,13 +26,19 @@ _MOST_DESCRIBED = 12  # blocs whose key lists their members
 
 
 def plot_tracking(tracking: TrackingRecord, title: str | None = None) -> Figure:
-    """A bar for each bloc in each period. Pale bands stay, and strong ones move.
+    """Draw a bar for each bloc in each period. Pale bands stay, and strong ones move.
 
     Parameters
     ----------
     tracking : Tracking
+        From `blockfit.analysis.track`, with at most 80 periods.
     title : str, optional
-        In place of the usual one; "" for none.
+        In place of the usual title; "" for none.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
     """
     periods, blocs = len(tracking.blocs), tracking.k[0]
     if periods > MOST_PERIODS:

@@ -14,7 +14,18 @@ _MOST_LEAVES = 300
 
 
 def plot_allegiance(curve: AllegianceCurve) -> Figure:
-    """The change of allegiance with k, summed above and by actor below."""
+    """Draw the change of allegiance with k, summed above and by actor below.
+
+    Parameters
+    ----------
+    curve : AllegianceCurve
+        From `blockfit.analysis.allegiance_curve`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     height, steps = float(np.clip(0.12 * len(curve.change), 2, 5.6)), range(curve.change.shape[1])
     figure = style.new_figure(height=height + 3)
     has_tree = curve.tree is not None and 1 < len(curve.change) <= _MOST_LEAVES

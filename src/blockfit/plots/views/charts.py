@@ -20,7 +20,18 @@ MOST_BARS = 3 * BARS_IN_A_PANEL
 
 
 def plot_centrality(centrality: Centrality) -> Figure:
-    """Every unit's score in falling order; of a large network, the two extremes."""
+    """Draw every unit's score in falling order; of a large network, the two extremes.
+
+    Parameters
+    ----------
+    centrality : Centrality
+        From `blockfit.analysis.eigenvector_centrality`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     scores = centrality.scores.sort_values(ascending=False, kind="stable")
     title = "Eigenvector centrality"
     camps = {"Positive": (style.POSITIVE, scores > 0), "Negative": (style.NEGATIVE, scores < 0)}
@@ -35,7 +46,20 @@ def plot_centrality(centrality: Centrality) -> Figure:
 
 
 def plot_actor_allegiance(allegiance: pd.Series, clusters: Any) -> Figure:
-    """Each actor's allegiance, cluster by cluster; of a large network, the lowest."""
+    """Draw each actor's allegiance, cluster by cluster; of a large network, the lowest.
+
+    Parameters
+    ----------
+    allegiance : Series
+        From `blockfit.analysis.allegiance`.
+    clusters : Fit, Clustering, Series or dict
+        The clusters to show: a result that has them, or each unit's cluster by label.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     title = "Allegiance, by cluster"
     if len(allegiance) > MOST_BARS:
         if isinstance(clusters, list | np.ndarray):
@@ -59,7 +83,20 @@ def plot_actor_allegiance(allegiance: pd.Series, clusters: Any) -> Figure:
 
 
 def plot_intermediaries(ranking: pd.Series, top: int = 20) -> Figure:
-    """The units that lie on most diplomatic paths."""
+    """Draw a bar for each of the units that lie on most diplomatic paths.
+
+    Parameters
+    ----------
+    ranking : Series
+        From `blockfit.analysis.intermediaries`.
+    top : int, default 20
+        How many units to draw.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     shown = ranking.iloc[:top]
     figure = style.new_figure(height=1 + max(0.11 * len(shown), min(0.2 * len(shown), 7.5)))
     axes = figure.add_subplot()
@@ -68,7 +105,18 @@ def plot_intermediaries(ranking: pd.Series, top: int = 20) -> Figure:
 
 
 def plot_path(path: DiplomaticPath) -> Figure:
-    """The chain of units with each tie's similarity, or the reason that there is none."""
+    """Draw the chain of units with each tie's similarity, or the reason that there is none.
+
+    Parameters
+    ----------
+    path : DiplomaticPath
+        From `blockfit.analysis.diplomatic_path`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     stops = path.path or (path.source, path.target)
     figure = style.new_figure(style.WIDTH / 2, min(1.1 + 0.42 * len(stops), style.HEIGHT))
     axes = figure.add_subplot()
@@ -96,7 +144,18 @@ def plot_path(path: DiplomaticPath) -> Figure:
 
 
 def plot_method_table(table: pd.DataFrame) -> Figure:
-    """Criterion, ARI and time of each method, with the direct fit darker."""
+    """Draw each method's criterion, adjusted Rand index and time, with the direct fit darker.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `blockfit.analysis.method_table`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     table = table[table["criterion"].notna()]
     counts = table.filter(like="clusters").to_numpy().tolist()
     names = [

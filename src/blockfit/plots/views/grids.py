@@ -21,7 +21,24 @@ _LABELS = 1.25 + 2 * GAP  # inches
 
 
 def plot_ties(data: Any, clusters: Any = None, title: str = "Ties") -> Figure:
-    """A matrix of similarities or other ties, with the rows in clusters; missing cells are grey."""
+    """Draw a matrix of similarities or other ties, with the rows in clusters.
+
+    Missing cells are grey.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    clusters : Fit, Clustering, Series or dict, optional
+        The clusters to show: a result that has them, or each unit's cluster by label.
+    title : str, default "Ties"
+        The title above the figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     network = as_network(data)
     square = network.same_units
     table = (network.aligned() if square else network).to_frame()
@@ -78,7 +95,18 @@ def plot_ties(data: Any, clusters: Any = None, title: str = "Ties") -> Figure:
 
 
 def plot_jaccard(overlap: TradeOverlap | pd.DataFrame) -> Figure:
-    """The Jaccard index of each voting community with each trade community."""
+    """Draw the Jaccard index of each voting community with each trade community.
+
+    Parameters
+    ----------
+    overlap : TradeOverlap or DataFrame
+        From `blockfit.analysis.trade_overlap` or `jaccard_table`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
+    """
     title = "Jaccard index"
     table: Any = overlap
     sides: list[Any] = [None, None]

@@ -13,9 +13,19 @@ from blockfit.plots.views.point_labels import label_points
 
 
 def plot_ideal_points(found: IdealPoints, clusters: Any = None) -> Figure:
-    """The first two dimensions in the unit circle, or a lone one against the voters' rank.
+    """Draw the first two dimensions in the unit circle, or a lone one against the voters' rank.
 
-    clusters: a Fit, a Clustering, or each voter's cluster by label.
+    Parameters
+    ----------
+    found : IdealPoints
+        From `blockfit.analysis.nominate`.
+    clusters : Fit, Clustering, Series or dict, optional
+        The clusters to show: a result that has them, or each unit's cluster by label.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
     """
     table = found.rows.iloc[:, :2]
     placed = table.notna().all(axis=1).to_numpy()

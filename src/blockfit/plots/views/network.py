@@ -24,11 +24,25 @@ _SIGNS = {1: (style.POSITIVE, "solid", "Positive"), -1: (style.NEGATIVE, (0, (4,
 def plot_signed_network(
     data: Any, clusters: Any = None, threshold: float = 0, title: str | None = None
 ) -> Figure:
-    """Positive ties solid and negative ties dashed, with each cluster on one arc.
+    """Draw positive ties solid and negative ties dashed, with each cluster on one arc of a ring.
 
-    data: one-mode data, two-mode data (whose rows are projected), or a method's Clustering.
-    threshold: draw only ties of this absolute weight or more.
     Of a dense network, each unit's strongest ties of each sign are drawn, and the title says so.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array, graph or Clustering
+        One-mode data, two-mode data (whose rows are projected), or a method's result.
+    clusters : Fit, Clustering, Series or dict, optional
+        The clusters to show: a result that has them, or each unit's cluster by label.
+    threshold : float, default 0
+        Draw only ties of this absolute weight or more.
+    title : str, optional
+        The start of the title; by default the method's name, or "Network".
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
     """
     if isinstance(data, Clustering):
         ties, title = data.ties, title or data.method

@@ -18,10 +18,23 @@ from blockfit.plots.views.point_labels import label_points
 def plot_voting_map(
     coordinates: Any, clusters: Any = None, *, columns: bool = False, title: str = "Voting map"
 ) -> Figure:
-    """The first two dimensions, with as many labels as fit without touching.
+    """Draw the first two dimensions, with as many labels as fit without touching.
 
-    coordinates: a Correspondence, or any table of coordinates indexed by label.
-    columns: also mark a Correspondence's columns, each at the centre of its yes votes.
+    Parameters
+    ----------
+    coordinates : Correspondence or DataFrame
+        From `blockfit.analysis.multiple_correspondence`, or any table of coordinates by label.
+    clusters : Fit, Clustering, Series or dict, optional
+        The clusters to show: a result that has them, or each unit's cluster by label.
+    columns : bool, default False
+        Also mark a Correspondence's columns, each at the centre of its yes votes.
+    title : str, default "Voting map"
+        The title above the figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `save_figure` writes to a file.
     """
     ours = isinstance(coordinates, Correspondence)
     table = (coordinates.rows if ours else pd.DataFrame(coordinates)).select_dtypes("number")
