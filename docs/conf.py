@@ -33,7 +33,7 @@ nb_execution_mode = "off"  # tests/docs/shown_output.py runs the notebook, and c
 autodoc_default_options = {
     "members": True,
     "imported-members": True,
-    "inherited-members": "object,tuple,BaseException,BaseEstimator",
+    "inherited-members": "object,tuple,BaseException",
 }
 autodoc_member_order = "groupwise"
 autodoc_typehints = "none"  # the docstrings give the types in the reader's words
@@ -96,7 +96,7 @@ def require_every_public_name(app, environment):
     described = environment.domains["py"].objects
     public = import_module("blockfit")
     subpackages = [getattr(public, name) for name in dir(public) if name not in public.__all__]
-    for package in [public, *subpackages]:
+    for package in [public, *subpackages, import_module("blockfit.estimator")]:
         for name in package.__all__:
             full_name = f"{package.__name__}.{name}"
             if full_name not in described:

@@ -2,11 +2,12 @@
 
     python tests/docs/shown_output.py [--refresh] [PAGE ...]
 
-A page that has a `text` block is run in an empty folder: every `blockfit` command in its `sh`
-blocks, apart from blocks that begin with "# Needs". A `text` block shows whole lines of what the
-`sh` block before it printed, in order, with `...` for lines that are left out. It may not leave out
-a warning. A notebook is run too, and its stored text is compared. `--refresh` puts the present
-output in place of what is shown; read the difference, since the prose may describe the old output.
+A `text` block that comes straight after an `sh` or `python` block shows whole lines of what that
+block printed, in order, with `...` for lines that are left out. It may not leave out a command's
+warning. A page that has one is run in an empty folder, with every `blockfit` command in its `sh`
+blocks, apart from blocks that begin with "# Needs". A notebook is run too, and its stored text is
+compared. `--refresh` puts the present output in place of what is shown; read the difference, since
+the prose may describe the old output.
 """
 
 import argparse
@@ -29,7 +30,7 @@ from blockfit import cli
 ROOT = Path(__file__).resolve().parents[2]
 GUIDE = ROOT / "docs/guide"
 UN_VOTES = ROOT.parent / "shared/data/unga"
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^```(sh|python)\n((?:.*\n)*?)```\n(?:\n?```text\n((?:.*\n)*?)```\n)?", re.M)
 GAP = "..."
 SECONDS = re.compile(r"\b\d[\d.]* (?:m?s|seconds?)\b")
 
@@ -73,6 +74,12 @@ def run(block, un_votes):
     lines = [line.rstrip() for line in printed.getvalue().splitlines()]
     lines = [line for line in lines if not line.startswith("Compiling for")]
     return lines, [line.rstrip() for line in warned.getvalue().splitlines()]
+
+
+def run_python(code):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        exec(code, {})
+    return [line.rstrip() for line in printed.getvalue().splitlines()]
 
 
 def untimed(text):
@@ -136,25 +143,21 @@ def refreshed(shown, printed):
 
 
 def with_real_output(page, un_votes):
-    """A page's text with true `text` blocks. Its commands run in the working folder."""
-    printed, warnings = [], []
+    """A page's text with true output. Its commands run in the working folder."""
 
-    def visit(fence):
-        nonlocal printed, warnings
-        language, body = fence.groups()
-        if language == "sh":
-            printed, more = ([], []) if body.startswith("# Needs") else run(body, un_votes)
-            warnings += more
-        if language != "text" or not printed:
-            return fence[0]
-        lines = refreshed(body.splitlines(), printed)
-        printed, warnings = [], [line for line in warnings if line not in lines]
-        return "\n".join(["```text", *lines, "```"])
+    def visit(example):
+        language, code, shown = example.groups()
+        if shown is None and (language == "python" or code.startswith("# Needs")):
+            return example[0]
+        printed, warnings = run(code, un_votes) if language == "sh" else (run_python(code), [])
+        lines = [] if shown is None else refreshed(shown.splitlines(), printed)
+        if hidden := [line for line in warnings if line not in lines]:
+            raise ExampleFailed("\n".join(["The page does not show these warnings:", *hidden]))
+        if shown is None:
+            return example[0]
+        return page[example.start() : example.start(3)] + "\n".join([*lines, "```\n"])
 
-    page = FENCE.sub(visit, page)
-    if warnings:
-        raise ExampleFailed("The page does not show these warnings:\n" + "\n".join(warnings))
-    return page
+    return EXAMPLE.sub(visit, page)
 
 
 def page_versions(path):
@@ -183,15 +186,16 @@ def notebook_versions(path):
 
 def check(path, refresh):
     """Whether the page is true, or has been made so."""
-    fences = FENCE.findall(path.read_text(encoding="utf-8"))
-    if path.suffix == ".md" and not any(language == "text" for language, _ in fences):
+    is_page = path.suffix == ".md"
+    examples = list(EXAMPLE.finditer(path.read_text(encoding="utf-8")))
+    if is_page and all(example[3] is None for example in examples):
         return True
-    if not UN_VOTES.is_dir() and any(downloads(c) for _, body in fences for c in commands(body)):
+    if not UN_VOTES.is_dir() and any(downloads(c) for each in examples for c in commands(each[2])):
         print(f"{path.name}: skipped, since the UN votes in ../shared are absent")
         return True
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         try:
-            shown, real, content = (page_versions if fences else notebook_versions)(path)
+            shown, real, content = (page_versions if is_page else notebook_versions)(path)
         except ExampleFailed as failure:
             print(f"{path.name}: {failure}")
             return False

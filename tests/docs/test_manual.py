@@ -9,7 +9,6 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from docs.shown_output import FENCE
 
 import blockfit
 from blockfit.cli import build_parser
@@ -21,6 +20,7 @@ PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PARSER = build_parser()
 # The files that snippets ask the reader to bring, and the fixtures that take their place.
 STAND_INS = {

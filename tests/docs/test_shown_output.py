@@ -58,9 +58,14 @@ def test_refreshing_does_not_guess():
         refreshed(["...", "Poland moved west", "..."], PRINTED)
 
 
+def test_the_output_of_python_is_refreshed():
+    page = "Text\n```python\nprint(1 + 1)\n```\n```text\n{}\n```\nMore\n"
+    assert with_real_output(page.format(3), None) == page.format(2)
+
+
 def test_a_failing_command_is_reported():
     with pytest.raises(ExampleFailed, match=r"absent\.csv"):
-        with_real_output("```sh\nblockfit fit absent.csv -k 2,2\n```", None)
+        with_real_output("```sh\nblockfit fit absent.csv -k 2,2\n```\n", None)
 
 
 def test_a_warning_must_be_shown(monkeypatch):
@@ -69,7 +74,7 @@ def test_a_warning_must_be_shown(monkeypatch):
         logging.getLogger("blockfit").warning("Take care.")
 
     monkeypatch.setattr(shown_output.cli, "main", warn)
-    page = "```sh\nblockfit fit\n```\n```text\nDone.\n{}\n```"
+    page = "```sh\nblockfit fit\n```\n```text\nDone.\n{}\n```\n"
     assert with_real_output(page.format("Take care."), None) == page.format("Take care.")
     with pytest.raises(ExampleFailed, match="Take care"):
         with_real_output(page.format("..."), None)
