@@ -13,7 +13,19 @@ from blockfit.plots.report.overview import overview_html
 
 
 def write_report(fit: Fit | JointFit, path: PathLike, data: Any = None, **options: Any) -> None:
-    """Write the page of `report_html`."""
+    """Write a fit as one HTML page that needs no network.
+
+    Parameters
+    ----------
+    fit : Fit or JointFit
+        The fitted blockmodel.
+    path : str or path
+        The file to write.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+    **options
+        The options of `report_html`.
+    """
     write_text(path, report_html(fit, data, **options))
 
 
@@ -28,11 +40,33 @@ def report_html(
     show: Show = None,
     **judging: Any,
 ) -> str:
-    """resamples, groups, row_groups: as in `confidence`; 0 resamples leave stability out.
-    judging: passed to `judge`; its seed and jobs serve both.
+    """Describe and check a fit, as one HTML page that needs no network.
 
-    By default large data get fewer shuffles and resamples, and huge data none.
-    A categorical fit, or one of several relations, is described and not judged.
+    By default large data get fewer shuffles and resamples, and huge data none. A categorical fit,
+    or one of several relations, is described and not judged.
+
+    Parameters
+    ----------
+    fit : Fit or JointFit
+        The fitted blockmodel.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+    title : str, optional
+        In place of the usual title.
+    resamples : int, optional
+        As in `blockfit.analysis.confidence`; 0 leaves stability out.
+    groups, row_groups : str, Series or dict, optional
+        Columns, and rows, that are resampled together, as in `blockfit.analysis.confidence`.
+    show : callable, optional
+        Called with a line of text as the work goes on.
+    **judging
+        Passed to `blockfit.analysis.judge`. Its seed, by default the fit's, and its jobs serve the
+        resampling too.
+
+    Returns
+    -------
+    str
+        The page.
     """
     if isinstance(fit, JointFit) or getattr(fit, "approach", None) == "categorical":
         return overview_html(fit, data, title)

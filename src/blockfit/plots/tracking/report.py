@@ -21,7 +21,20 @@ from blockfit.plots.tracking.figure import MOST_PERIODS, plot_tracking
 def write_tracking_report(
     tracking: Tracking, path: PathLike, data: Any = None, *, title: str | None = None
 ) -> None:
-    """data: needed if the tracking was loaded and its files have moved, or were never files."""
+    """Write a tracking as one HTML page that needs no network.
+
+    Parameters
+    ----------
+    tracking : Tracking
+        From `blockfit.analysis.track`.
+    path : str or path
+        The file to write.
+    data : list, dict or vote records, optional
+        The data as they were given to `track`. They are needed if the tracking was loaded and its
+        files have moved, or were never files.
+    title : str, optional
+        In place of the usual title.
+    """
     tracking = tracking.with_data(data)
     nouns, periods = tracking.nouns, tracking.rows.columns
     moves, sure = len(tracking.moves), words.sure_moves(tracking)
