@@ -123,8 +123,8 @@ def test_an_interrupt_in_the_first_fit_keeps_its_partition(monkeypatch, method):
     assert path.at(0.5).criterion(0.5) == found[0].criterion and "Interrupted" in str(path)
 
 
-def efforts_of_the_fits(monkeypatch, shape):
-    """With every short proof reaching half the criterion, and every whole one all of it."""
+def efforts_of_the_fits(monkeypatch, shape, share):
+    """With every short proof reaching this share of the criterion."""
     real, efforts = blockfit.fitting.fit, []
 
     def fit(*arguments, effort=None, **options):
@@ -132,19 +132,28 @@ def efforts_of_the_fits(monkeypatch, shape):
         found = real(*arguments, **options)
         if effort is None:
             return found
-        return found.replace(status="feasible", lower_bound=found.criterion / 2)
+        return found.replace(status="feasible", lower_bound=found.criterion * share)
 
     monkeypatch.setattr(blockfit.fitting, "fit", fit)
     cells = np.random.default_rng(0).choice([-1, 1], shape)
     return alpha_path(cells, Blockmodel((1, 2)), seed=1, jobs=1), efforts
 
 
-def test_a_path_is_still_proved_where_only_the_whole_effort_proves_it(monkeypatch):
-    path, efforts = efforts_of_the_fits(monkeypatch, (6, 8))
-    assert path.proved and efforts[0] is not None
+@pytest.mark.parametrize(("shape", "share"), [((6, 8), 0.5), ((25, 25), 0.9)])
+def test_a_path_is_proved_where_only_the_whole_effort_proves_it(monkeypatch, shape, share):
+    assert efforts_of_the_fits(monkeypatch, shape, share)[0].proved
 
 
 def test_no_whole_proof_is_tried_after_a_hopeless_start(monkeypatch):
-    path, efforts = efforts_of_the_fits(monkeypatch, (25, 25))
+    path, efforts = efforts_of_the_fits(monkeypatch, (25, 25), 0.5)
     assert None not in efforts and not path.proved
     assert 0 < path.at(0.5).fit.lower_bound < path.at(0.5).fit.criterion
+
+
+def test_large_data_get_a_bounded_search_and_a_note(monkeypatch, caplog):
+    cells, shown = np.random.default_rng(0).choice([-1, 1], (20, 30)), []
+    monkeypatch.setattr("blockfit.analysis.selection.tracing.LARGE_CELLS", 100)
+    monkeypatch.setattr("blockfit.analysis.selection.tracing.MOST_POLISHED_CELLS", 3 * cells.size)
+    with caplog.at_level("INFO", "blockfit"):
+        alpha_path(cells, Blockmodel((3, 3)), "search", seed=1, jobs=1, show=shown.append)
+    assert len(shown) == 1 + 11 + 3 and "shorter search" in caplog.text

@@ -24,8 +24,8 @@ from blockfit.core.problem import Problem
 
 ANCHORS = 5  # evenly spaced values of alpha that get a whole fit before any crossing does
 RESTARTS_AT_A_CROSSING = 3
-# A whole proof is not tried if a short one reaches less than this share of the criterion, unless
-# one mode is so small that enumerating it could close any gap.
+# No whole proof follows a short one that reaches less than this share of the criterion, if both
+# modes have more units than the second.
 HOPELESS_SHARE, MOST_ENUMERATED = 0.8, 24
 FLOOR_EFFORT = 0.03  # for the bounds that then only give each stretch a floor
 LARGEST_DENOMINATOR = 10**7
@@ -80,22 +80,29 @@ class Tracer:
             self.solve(knots[len(knots) // 2], options)
 
     def proves(self, anchors: list[Fraction]) -> bool:
-        """Whether `auto` proves them all. A failure is dear, so the likeliest one comes first."""
-        shares: dict[Fraction, Fraction] = {}
+        """Whether `auto` proves them all. A failure is dear, so the likeliest ones come first."""
+        problem, shares = self.problem, dict[Fraction, Fraction]()
+        # Enumerating a small mode can close any gap, so there a short proof foretells nothing.
+        foretells = len(problem.modes) == 2 and min(problem.network.shape) > MOST_ENUMERATED
+        hopeless = not self.exact
+        if foretells or hopeless:
+            for alpha in anchors:
+                shares[alpha] = self.bound(alpha, FLOOR_EFFORT if hopeless else BOUND_EFFORT)
+                hopeless |= shares[alpha] < HOPELESS_SHARE
+            order = sorted(
+                (alpha for alpha in anchors if shares[alpha] < 1), key=shares.__getitem__
+            )
+        else:
+            order = [anchors[0], *sorted(anchors[1:], key=lambda alpha: alpha * (1 - alpha))]
+        if not hopeless and all(self.solve(alpha, self.options) == 1 for alpha in order):
+            return True
         for alpha in anchors:
-            effort = FLOOR_EFFORT if self.is_hopeless(shares) else BOUND_EFFORT
-            short = {"effort": effort, "restarts": RUNS_AT_A_POINT}
-            shares[alpha] = self.solve(alpha, self.options | short)
-        if self.is_hopeless(shares):
-            return False
-        unproved = sorted((share, alpha) for alpha, share in shares.items() if share < 1)
-        return all(self.solve(alpha, self.options) == 1 for _, alpha in unproved)
+            if alpha not in self.bounds:
+                self.bound(alpha, FLOOR_EFFORT)
+        return False
 
-    def is_hopeless(self, shares: dict[Fraction, Fraction]) -> bool:
-        """From the share of the criterion that a short proof has reached at some values."""
-        problem = self.problem
-        by_bounds = len(problem.modes) == 2 and min(problem.network.shape) > MOST_ENUMERATED
-        return (by_bounds or not self.exact) and min(shares.values(), default=1) < HOPELESS_SHARE
+    def bound(self, alpha: Fraction, effort: float) -> Fraction:
+        return self.solve(alpha, self.options | {"effort": effort, "restarts": RUNS_AT_A_POINT})
 
     def search_anchors(self, anchors: list[Fraction]) -> None:
         """A whole search at the first, and a shorter one at the others, unless they are proved."""
@@ -124,7 +131,7 @@ class Tracer:
         for end in () if is_large else ends:  # no neighbour leads to what is best only here
             start = self.envelope.around(end)[0]
             self.search(_simple(end, NARROW_WEIGHT), start, budget | {"restarts": RUNS_AT_AN_END})
-        for points in PASSES[:2] if is_large else PASSES:
+        for points in PASSES[:1] if is_large else PASSES:
             # Evenly spaced in the ratio of the two weights, with which the partition changes.
             first, last = (float(end / (1 - end)) for end in ends)
             odds = np.geomspace(first, last, points)
