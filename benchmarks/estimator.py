@@ -13,7 +13,7 @@ from blockfit.experiments import planted
 
 def chosen(votes, most):
     search = GridSearchCV(
-        BlockClustering(method="search", random_state=1),
+        BlockClustering(method="search", effort=0.02, random_state=1),
         {"n_clusters": [(k, k) for k in range(1, most + 1)]},
         cv=KFold(3, shuffle=True, random_state=0),
         refit=False,
