@@ -39,7 +39,8 @@ autodoc_member_order = "groupwise"
 autodoc_typehints = "none"  # the docstrings give the types in the reader's words
 default_role = "literal"
 napoleon_google_docstring = False
-napoleon_use_ivar = True
+# Unlike the built-in forms, this one can show an entry that names several attributes.
+napoleon_custom_sections = [("Attributes", "params_style")]
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
