@@ -106,7 +106,20 @@ class BlockClustering(BiclusterMixin, ClusterMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the partition of the rows and columns of X. `y` is ignored."""
+        """Find the partition of the rows and columns of X.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame
+            The ties.
+        y : None, optional
+            Ignored.
+
+        Returns
+        -------
+        BlockClustering
+            This estimator, fitted.
+        """
         labels = map(_names, X.axes) if isinstance(X, pd.DataFrame) else ()
         network = Network(validate_data(self, X, **_CELLS), *labels, two_mode=True)
         seed = self.random_state
@@ -123,20 +136,42 @@ class BlockClustering(BiclusterMixin, ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The cluster in which each row of X would cost least; the first, if several do.
+        """Find the cluster in which each row of X would cost least; the first, if several do.
 
         The column clusters and the blocks stay as they were fitted. Constraints do not apply.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame
+            New rows, with the columns that were fitted.
+
+        Returns
+        -------
+        ndarray of int
+            Each row's cluster, from 0.
         """
         rows = self._new_rows(X)
         return _NewRowCosts(self.fit_).by_row(rows).argmin(axis=0)
 
     def score(self, X: Any, y: Any = None) -> float:
-        """How well the fit predicts the cells of new rows. Higher is better, and 0 is perfect.
+        """Measure how well the fit predicts the cells of new rows.
 
         Each cell is hidden in turn, its row is placed by its other cells, and the cell is predicted
         from its block in the fitted data. So, unlike the criterion, the score gains nothing from
-        clusters that only fit noise. It is minus the mean log loss for signed and binary models,
-        and minus the mean squared error for the others.
+        clusters that only fit noise.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame
+            New rows, with the columns that were fitted.
+        y : None, optional
+            Ignored.
+
+        Returns
+        -------
+        float
+            Minus the mean log loss for signed and binary models, and minus the mean squared error
+            for the others. Higher is better, and 0 is perfect.
         """
         rows, fit = self._new_rows(X), self.fit_
         costs, losses = _NewRowCosts(fit), []
@@ -158,7 +193,20 @@ class BlockClustering(BiclusterMixin, ClusterMixin, BaseEstimator):
         return -float(sum(each.sum() for each in losses)) / count
 
     def get_submatrix(self, i: int, data: Any) -> Matrix:
-        """The cells of `data` in block i, missing ones included."""
+        """Take the cells of one block.
+
+        Parameters
+        ----------
+        i : int
+            The block, numbered as in `rows_` and `columns_`.
+        data : array, sparse matrix or DataFrame
+            A matrix with the rows and columns that were fitted.
+
+        Returns
+        -------
+        ndarray or sparse matrix
+            Its cells in that block, missing ones included.
+        """
         rows, columns = self.get_indices(i)
         return check_array(data, **_CELLS)[rows[:, None], columns]
 

@@ -28,24 +28,64 @@ CHOICES = {
 class Blockmodel:
     """How many clusters, which blocks, and how inconsistencies are charged.
 
-    k: (row clusters, column clusters), or one number for one-mode data. None takes k from an
-        image given in full; with image="balance" it leaves the number of clusters free.
-    image: "free", "staircase", "balance", text such as "P P; P N|nul", a file, or nested lists.
-    blocks: the types that a free block may take, or "structural" or "regular".
-    alpha: the weight of a negative tie in a P block; a positive tie in an N block has 1 - alpha.
-    penalties: a multiplier for each type, such as {"nul": 100}.
-    block_penalties: a multiplier for each block, as nested lists or text such as "1 2; 2 1".
-    approach: "signed", "binary", "valued", "squares", "absolute" or "categorical"; by default from
-        the types and the data. Categorical blocks take the answers of the data in place of types.
-    answer_costs: categorical; what a cell costs in a block of another answer if not 1, such as
-        {"yes": {"abstain": 0.5}}. A cost holds both ways unless the other way is given too.
-    sufficient: the valued approach's m, at which a tie counts as fully present.
-    density: the share of ties that a binary `den` block must reach.
-    centre: a fixed centre for "squares" or "absolute", in place of each block's mean or median.
-    line_summary: what stands for a row or column in valued and homogeneous regular blocks.
-    diagonal: "ordinary", "separate" or "ignore", for the loops of one-mode data.
-    scale_lines: whether a bad row or column is multiplied by its length.
-    row_constraints, column_constraints: see `Constraints`; one-mode models use the first.
+    docs/internals/criterion.md defines the block types and their costs.
+
+    Parameters
+    ----------
+    k : (int, int) or int, optional
+        The numbers of row and column clusters, or one number for one-mode data. None takes k from
+        an image given in full; with `image="balance"` it leaves the number of clusters free.
+    image : str, path or nested lists, default "free"
+        The pattern of the blocks: "free", "staircase", "balance", text such as `"P P; P N|nul"`, a
+        file, or nested lists.
+    blocks : str or list of str, optional
+        The types that a free block may take, or "structural" or "regular". By default they are P
+        and N in signed models, com for "squares" and "absolute", and nul and com in binary and
+        valued ones.
+    alpha : float, default 0.5
+        The weight of a negative tie in a P block; a positive tie in an N block has 1 - alpha.
+    penalties : dict, optional
+        A multiplier for each type, such as `{"nul": 100}`.
+    block_penalties : nested lists or str, optional
+        A multiplier for each block, such as `"1 2; 2 1"`.
+    approach : {"signed", "binary", "valued", "squares", "absolute", "categorical"}, optional
+        How cells are read; by default from the types and the data. Categorical blocks take the
+        answers of the data in place of types.
+    sufficient : float, optional
+        The valued approach's m, at which a tie counts as fully present.
+    density : float, optional
+        The share of ties that a binary `den` block must reach.
+    centre : float, optional
+        A fixed centre for "squares" or "absolute", in place of each block's mean or median.
+    line_summary : {"max", "sum", "mean"}, default "max"
+        What stands for a row or column in valued and homogeneous regular blocks.
+    diagonal : {"ordinary", "separate", "ignore"}, optional
+        How the loops of one-mode data are charged: by default "ignore" in signed and categorical
+        models, and otherwise "separate".
+    scale_lines : bool, default True
+        Whether a bad row or column is multiplied by its length.
+    row_constraints, column_constraints : Constraints or dict, optional
+        What each mode's clusters must satisfy; one-mode models use the first.
+    answer_costs : dict or DataFrame, optional
+        In a categorical model, what a cell costs in a block of another answer if not 1, such as
+        `{"yes": {"abstain": 0.5}}`. A cost holds both ways unless the other way is given too.
+
+    Raises
+    ------
+    InputError
+        If an argument is out of range, or `k` and `image` disagree.
+
+    See Also
+    --------
+    fit : Find the best partition under a model.
+    JointModel : A model of several relations.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> camps = blockfit.Blockmodel(image="P P N; P N P")
+    >>> blockfit.fit("example:supreme-court", camps, seed=1).criterion
+    31.5
     """
 
     k: Any = None
@@ -119,10 +159,22 @@ class Blockmodel:
                 )
 
     def replace(self, **changes: Any) -> Blockmodel:
+        """Change some of the model's arguments.
+
+        Parameters
+        ----------
+        **changes
+            Arguments of `Blockmodel`.
+
+        Returns
+        -------
+        Blockmodel
+            A changed copy.
+        """
         return dataclasses.replace(self, **changes)
 
     def to_dict(self) -> dict[str, Any]:
-        """JSON values that `Blockmodel(**values)` turns back into this model."""
+        """Give JSON values that `Blockmodel(**values)` turns back into this model."""
         values = {item.name: getattr(self, item.name) for item in dataclasses.fields(self)}
         if not self.answer_costs:
             del values["answer_costs"]  # format version 1 has none
