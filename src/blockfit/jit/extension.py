@@ -5,7 +5,7 @@ import gc
 import pickle
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import SimpleNamespace
+from types import CodeType, SimpleNamespace
 from typing import Any
 
 import numba
@@ -15,6 +15,7 @@ from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typed_passes import NopythonRewrites
 from numba.core.typing.templates import AttributeTemplate
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import infer_getattr
 
 from blockfit.clock import off_the_clock
@@ -24,15 +25,12 @@ _MANY_OBJECTS = 100_000
 
 
 class _Unlinked(JITCodeLibrary):
-    """LLVM code that is optimised and assembled only as part of the kernel that calls it.
+    """LLVM code that is linked, optimised and assembled only as part of the kernel that calls it.
 
-    numba would do both for every function, each time with all that it calls.
+    numba would do all that for every function, each time with all that it calls.
     """
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
     def get_pointer_to_function(self, name: str) -> int:
@@ -44,6 +42,22 @@ class _Unlinked(JITCodeLibrary):
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
 
 
+class _KernelLibrary(JITCodeLibrary):
+    def finalize(self) -> None:
+        """Link each helper once. One is taken only if it is called by then, so callers go first."""
+        callees_first: dict[Any, None] = {}
+
+        def visit(libraries: list[Any]) -> None:
+            for library in libraries:
+                if library not in callees_first:
+                    visit(library._linking_libraries if isinstance(library, _Unlinked) else [])
+                    callees_first[library] = None
+
+        visit(self._linking_libraries)
+        self._linking_libraries: list[Any] = list(reversed(callees_first))
+        super().finalize()
+
+
 class _NeverInlined(_Unlinked):
     def add_ir_module(self, module: Any) -> None:
         for function in module.functions:
@@ -52,22 +66,29 @@ class _NeverInlined(_Unlinked):
         super().add_ir_module(module)
 
 
-class _HelperCompiler(Compiler):
-    library = _Unlinked
+class _KernelCompiler(Compiler):
+    library: type = _KernelLibrary
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        self.has_closures = any(isinstance(each, CodeType) for each in function.__code__.co_consts)
         return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:
-        """Without the pass that fuses array expressions, which would allocate."""
+        """Without the passes that have nothing to do. Array expressions would allocate."""
+        idle = [NopythonRewrites] + [InlineClosureLikes] * (not self.has_closures)
         (pipeline,) = super().define_pipelines()
-        pipeline.passes[:] = [each for each in pipeline.passes if each[0] is not NopythonRewrites]
+        pipeline.passes[:] = [each for each in pipeline.passes if each[0] not in idle]
         pipeline.finalize()
         return [pipeline]
 
 
-class _NoinlineCompiler(_HelperCompiler):
+class _HelperCompiler(_KernelCompiler):
+    library = _Unlinked
+
+
+class _NoinlineCompiler(_KernelCompiler):
     library = _NeverInlined
 
 
@@ -110,7 +131,7 @@ def _compiling() -> Iterator[None]:
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=_KernelCompiler, **_OPTIONS)(function)
     dispatcher.compile = _compiling()(dispatcher.compile)
     # With no writable folder numba raises; such an install compiles in every process.
     with contextlib.suppress(RuntimeError):

@@ -13,9 +13,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
-
-from blockfit.jit.decorators import INLINE_OPTIONS
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
 
@@ -191,45 +189,54 @@ def lowest_bit(_: Any, word: Any) -> Any:
     return word(word), build
 
 
-def _binary(emit: Callable[[Any, bool, Any, Any], Any], compares: bool = False) -> Any:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            other = _convert(context, builder, arguments[1], right, left.dtype)
-            return emit(builder, isinstance(left.dtype, types.Float), arguments[0], other)
-
-        return (Lanes(types.boolean) if compares else left)(left, right), build
-
-    return apply
+Emit = Callable[[Any, bool, Any, Any], Any]  # (builder, whether real, left, right)
 
 
-def _arithmetic(name: str) -> Any:
-    return _binary(lambda builder, real, a, b: getattr(builder, "f" * real + name)(a, b))
+def _builder(emit: Emit) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = signature.args
+        other = _convert(context, builder, arguments[1], right, left.dtype)
+        return emit(builder, isinstance(left.dtype, types.Float), arguments[0], other)
+
+    return build
 
 
-def _compare(builder: Any, real: bool, symbol: str, a: Any, b: Any) -> Any:
-    return (builder.fcmp_ordered if real else builder.icmp_signed)(symbol, a, b)
+def _arithmetic(name: str) -> Emit:
+    return lambda builder, real, a, b: getattr(builder, "f" * real + name)(a, b)
 
 
-def _comparison(symbol: str) -> Any:
-    return _binary(lambda builder, real, a, b: _compare(builder, real, symbol, a, b), True)
+def _comparison(symbol: str) -> Emit:
+    return lambda ir, real, a, b: (ir.fcmp_ordered if real else ir.icmp_signed)(symbol, a, b)
 
 
 def _extreme(symbol: str) -> Any:
-    return _binary(lambda ir, real, a, b: ir.select(_compare(ir, real, symbol, a, b), a, b))
+    compare = _comparison(symbol)
+    build = _builder(lambda builder, real, a, b: builder.select(compare(builder, real, a, b), a, b))
+
+    @intrinsic
+    def extreme(_: Any, left: Any, right: Any) -> Any:
+        return left(left, right), build
+
+    return extreme
 
 
 minimum, maximum = _extreme("<"), _extreme(">")
 
 
-def _define(symbol: Any, apply: Any) -> None:
-    @overload(symbol, jit_options=INLINE_OPTIONS)
-    def choose(left, right):  # type: ignore[no-untyped-def]  # must match the lambda's signature
-        return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) else None
+def _define(symbol: Any, emit: Emit, compares: bool = False) -> None:
+    """Without `overload`, which would compile a function for each pair of types."""
+
+    def result(left: Any, right: Any) -> Any:
+        if not isinstance(left, Lanes):
+            return None
+        return Lanes(types.boolean) if compares else left
+
+    type_callable(symbol)(lambda _: result)
+    lower_builtin(symbol, Lanes, types.Any)(_builder(emit))
 
 
 for _name in ("add", "sub", "mul"):
     _define(getattr(operator, _name), _arithmetic(_name))
     _define(getattr(operator, "i" + _name), _arithmetic(_name))
 for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
-    _define(getattr(operator, _name), _comparison(_symbol))
+    _define(getattr(operator, _name), _comparison(_symbol), compares=True)
