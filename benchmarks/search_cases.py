@@ -55,13 +55,27 @@ def tuning():
     yield "Derr Senate (6,6)", derr, free(6)
     yield "Polis (5,5)", real("legislatures/polis_brexit.csv.gz"), free(5)
     yield "un59 (24,24)", real("legislatures/un59.csv.gz"), free(24)
+    for sessions, sizes in (
+        ("35-39", (6, 8, 7)),
+        ("40-44", (7, 9, 10)),
+        ("50-54", (6, 9, 8)),
+        ("55-59", (7, 8, 9)),
+        ("66-70", (6, 9, 8)),
+    ):
+        *free_sizes, steps = sizes
+        for k in free_sizes:
+            yield f"UN {sessions} ({k},{k})", _yes_or_no(sessions), free(k)
+        yield f"UN {sessions} ({steps},{steps}) staircase", _yes_or_no(sessions), stairs(steps)
+
+
+def _yes_or_no(sessions):
+    return Network(np.where(un(session=sessions).dense() > 0, 1, -1))
 
 
 def complete():
     """The held-out UN arrays in which every cell is a yes or a no, as `tmklmed` needs."""
     for sessions in ("45-49", "60-64"):
-        votes = un(session=sessions)
-        yield f"UN {sessions}", Network(np.where(votes.dense() > 0, 1, -1))
+        yield f"UN {sessions}", _yes_or_no(sessions)
 
 
 def held_out():

@@ -19,25 +19,34 @@ from blockfit import heuristics
 from blockfit.core.criterion import evaluate
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget
-from blockfit.heuristics.parameters import DEFAULTS, Parameters
+from blockfit.heuristics.parameters import DEFAULTS, Mix, Parameters
 
 CHANCES = {"misfit_chance", "misfit_block", "vacate_by_price", "same_mode_first"}
-CHANCES |= {"step_from_below", "step_from_afar"}
+CHANCES |= {"vacate_alike", "step_from_below", "step_from_afar"}
 TUNED = {
     "free": [
         *("misfit_chance", "misfit_block", "vacate_by_price", "same_mode_first"),
         *("bred_slack", "bred_patience", "patience_per_block", "persistence", "zeros_patience"),
         *("vacate_rivals", "misfit_rivals", "founders", "founder_every", "child_patience"),
+        *(
+            "vacate_alike",
+            "alike_rivals",
+            "block_rivals",
+            "block_bar",
+            "flip_rivals",
+            "zeros_slack",
+        ),
         *(f"priced_mix.{name}" for name in ("resplit", "seed", "block", "flip", "border", "heat")),
         *(f"zeros_mix.{name}" for name in ("seed", "flip", "heat", "transfer")),
     ],
     "staircase": [
         *("step_from_below", "step_from_afar", "step_candidates", "step_rivals"),
-        *(f"staircase_{name}" for name in ("slack", "patience", "step", "block", "swap")),
+        *("step_places", "staircase_slack", "staircase_patience"),
+        *(f"staircase_mix.{name}" for name in Mix._fields if name != "flip"),
     ],
 }
 EFFORT, ROUNDS, SPREAD = 0.1, 4, 0.9
-FIT_WORK = 1e6  # what a fit takes beside its search
+FIT_WORK = 4e5  # what a fit takes beside its search
 
 
 def moved(names, steps) -> Parameters:

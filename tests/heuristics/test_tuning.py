@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget
 from blockfit.experiments import planted
 from blockfit.heuristics.engines import GraphEngine, TableEngine, engine_for
+from blockfit.heuristics.packing import costs
 from blockfit.heuristics.packing.structure import is_symmetric, staircase_steps
 from blockfit.heuristics.parameters import DEFAULTS, Mix, Parameters
 
@@ -110,6 +112,19 @@ def test_a_parameter_changes_the_search_and_compiles_nothing(change):
     with event.install_recorder("numba:compile") as compiled:
         assert course(network, Blockmodel((5, 5)), Parameters(**change)) != usual
     assert not compiled.buffer
+
+
+@pytest.mark.parametrize(("columns", "alpha"), [(276, 0.6), (320, 0.01), (32_000, 0.5)])
+def test_ordinary_weights_and_sizes_share_the_narrow_types_without_overflow(columns, alpha):
+    cells = np.random.default_rng(0).choice([-1, 1], (12, columns))
+    cells[:2], cells[2:4] = 1, -1  # the largest sums that a line can have
+    network = Network(cells)
+    model = Blockmodel((4, 2), alpha=alpha, row_constraints=Constraints(min_size=3))
+    assert TableEngine(Problem(network, model), DEFAULTS).allocator.packing.table_type is np.int16
+    brief = Parameters(patience=5, patience_per_block=0, work=1e10)
+    narrow = course(network, model, brief)[0]
+    with mock.patch.object(costs, "_WIDTHS", costs._WIDTHS[1:]):
+        assert course(network, model, brief)[0] == narrow
 
 
 def test_every_parameter_is_read():

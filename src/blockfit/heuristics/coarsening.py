@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from blockfit.core.network import dense
 from blockfit.heuristics.packing.tables import Allocator
 from blockfit.heuristics.state.kinds import HIGH
+from blockfit.jit.sums import add_dense_rows
 
 
 class Coarse(NamedTuple):
@@ -47,34 +47,44 @@ class Coarsener:
         first |= (place - np.maximum.accumulate(place * first)) % self._largest_group == 0
         groups = [np.arange(units) for units in shape]
         groups[side][order] = np.cumsum(first) - 1
-        return self.merge(groups)
+        if self.allocator.thin:
+            return self.merge(groups)
+        lines, layers = self.allocator.dense[side], {}
+        for slot, layer in zip(self.packing.layers, lines, strict=True):
+            sums = np.zeros((first.sum(), lines.shape[2]), self.packing.table_type)
+            add_dense_rows(layer[: shape[side]], groups[side], sums)
+            layers[slot] = sums[:, : shape[1 - side]].T if side else sums[:, : shape[1]]
+        return self._coarse(groups, layers)
 
     @cached_property
     def _largest_group(self) -> int:
         """Whose sums still fit the number types."""
         layers, shape = self.packing.layers.values(), self.allocator.shape
-        largest = max(max(float(abs(layer).max()) for layer in layers), 1)
+        largest = max(max(float(max(layer.max(), -layer.min())) for layer in layers), 1)
         room = min(self.most_in_cell, self.most_in_line / min(shape))
         return int(min(max(room // largest, 1), max(shape)))
 
     def merge(self, groups: list[np.ndarray]) -> Coarse:
+        """Of sparse layers."""
         wide = np.float64 if self.packing.cell_type is np.float64 else np.int32
         rows, columns = (
             sparse.csr_array((np.ones(len(group), wide), (group, np.arange(len(group)))))
             for group in groups
         )
         layers = {
-            slot: self._narrowed(rows @ (columns @ layer.T).T)
+            slot: sparse.csr_array(rows @ (columns @ layer.T).T)
             for slot, layer in self.packing.layers.items()
         }
-        group = np.concatenate([groups[0], rows.shape[0] + groups[1]])
+        return self._coarse(groups, layers)
+
+    def _coarse(self, groups: list[np.ndarray], sums: dict[int, Any]) -> Coarse:
+        layers = {slot: self._narrowed(each) for slot, each in sums.items()}
+        group = np.concatenate([groups[0], groups[0].max() + 1 + groups[1]])
         return Coarse(self.allocator.merged(layers), group)
 
     def _narrowed(self, sums: Any) -> Any:
         """Sums that are too large are cut down. They still outweigh the single ties beside them."""
-        thin, most = self.allocator.thin, self.most_in_cell
-        sums = sparse.csr_array(sums) if thin else dense(sums)
-        cells = sums.data if thin else sums
+        cells, most = sums.data if self.allocator.thin else sums, self.most_in_cell
         while most < np.inf:
             np.clip(cells, -most, most, out=cells)
             if most == 1 or max(abs(sums).sum(axis).max() for axis in (0, 1)) <= self.most_in_line:

@@ -57,7 +57,8 @@ class TableEngine:
         elif not traits.priced:
             slack, mix = parameters.unpriced_slack, parameters.unpriced_mix
         elif len(self.problem.modes) == 2:
-            slack = parameters.bred_slack
+            wide_plateaus = many_zeros and not self.allocator.thin
+            slack = parameters.zeros_slack if wide_plateaus else parameters.bred_slack
         if traits.steps.size:
             slack, mix = parameters.staircase_slack, parameters.staircase_mix
         has_choices = self.allocator.packing.costs.factors.shape[2] > 1

@@ -29,9 +29,11 @@ class Mix(NamedTuple):
 
 # The image is most of what a free model gets wrong.
 _PRICED = Mix(resplit=2.3, seed=7, block=7, flip=9, border=1.1, heat=1.3, scatter=2)
-_ZEROS = Mix(flip=5.2, border=4, heat=5, transfer=8.8)  # tied units must move together
+_ZEROS = Mix(flip=5.2, border=5, heat=3.5, transfer=14)  # tied units must move together
 # Most changes of clusters break a staircase's order.
-_STAIRCASE = Mix(resplit=2.3, seed=3.7, block=0.8, step=7, swap=0.2, border=1.6, heat=0.8)
+_STAIRCASE = Mix(
+    resplit=1.1, seed=3.4, block=0.8, step=9.4, swap=0.2, border=3.7, heat=0.55, transfer=0.34
+)
 _UNPRICED = Mix(resplit=4, block=4, heat=2, transfer=3)  # descents are slow, so changes are large
 _SMALL_UNPRICED = Mix(scatter=6, transfer=12)  # single units are worth moving
 
@@ -77,7 +79,7 @@ class Parameters:
     bred_patience: int = 75  # in its place, in a search that has children
     patience_per_block: float = 2.0
     zeros_patience: float = 4.0  # times as long with many zeros, to cross their plateaus
-    staircase_patience: float = 1.19  # times `patience`, for a staircase that has children
+    staircase_patience: float = 2.8  # times `patience`, for a staircase that has children
     annealing_work: float = 0.5  # the share of a run's work that annealing may take
     cold_run_every: int = 4  # runs that do not anneal are quicker, and keep a faint structure
     # The chance that noise grows by one more tie, at the start and the end of annealing.
@@ -87,6 +89,7 @@ class Parameters:
     # A partition is accepted this many roots of (record x typical tie) above the record.
     slack: float = 0.24
     bred_slack: float = 0.085  # for two modes with prices, where children do the wandering
+    zeros_slack: float = 0.3  # for two modes with many zeros, unless ties are followed one by one
     staircase_slack: float = 0.03  # its steps leave less room to wander in
     unpriced_slack: float = 0.07  # large arrays without prices afford too few iterations to wander
     persistence: float = 3.0  # a descent goes on while this many times its last gain would do
@@ -122,7 +125,7 @@ class Parameters:
     alike_rivals: int = 8  # clusters compared for that; all would always give the same pair
     vacate_as_dense: float = 0.5  # the same chance without prices, where densities are compared
     vacate_rivals: int = 3  # otherwise, further clusters drawn, of which the smallest is emptied
-    vacate_by_price: float = 0.56  # chance to send members where each fits best, not all to one
+    vacate_by_price: float = 0.7  # chance to send members where each fits best, not all to one
     renumber: float = 0.3  # chance to refill another cluster, where the numbers matter
     any_block: float = 0.2  # chance to draw a cluster and not a unit, so that small ones are split
     split_rivals: int = 7  # most members compared for the farthest; more would always pick one
@@ -139,11 +142,11 @@ class Parameters:
     scatter_units: int = 12  # the most; beyond that it is a new start
     scatter_swaps: float = 0.5  # chance to swap in pairs, which keeps within size limits
     heat_sweeps: int = 6  # 2 to this many + 1: enough to cross a ridge, too few to melt a cluster
-    step_rivals: int = 30  # `split_rivals` in a staircase, where few units can begin a new step
-    step_candidates: int = 5  # steps compared for the cheapest to remove; all would repeat one
-    step_places: int = 3  # corners compared for the most mixed, where a new step can gain
+    step_rivals: int = 41  # `split_rivals` in a staircase, where few units can begin a new step
+    step_candidates: int = 12  # steps compared for the cheapest to remove; all would repeat one
+    step_places: int = 6  # corners compared for the most mixed, where a new step can gain
     step_from_below: float = 0.23  # chance to cut a new step from the emptier of its two neighbours
-    step_from_afar: float = 0.6  # chance to seed it from any cluster, where a misfit may be
+    step_from_afar: float = 0.66  # chance to seed it from any cluster, where a misfit may be
 
     # ---- Balance on a graph, where an iteration touches only a few units
     graph_patience: int = 100

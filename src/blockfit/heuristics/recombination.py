@@ -63,7 +63,7 @@ class Population:
         else:
             coarse = self.coarsener.agreed([parent.clusters for parent in parents])
             search_groups_first(coarse, tables, run)
-            run.result["work"] += _MERGING_WORK + 50 * self.allocator.size
+            run.result["work"] += _MERGING_WORK + 8 * self.allocator.size
         run.result["work"] += _MIXING_WORK
         # It can only displace the parent that it resembles, so that the members stay unlike.
         self.rivals[index] = min(parents, key=lambda each: self._distance(each, run.best[0]))

@@ -77,14 +77,14 @@ def try_shift(tables: Tables, side: int, unit: int, cluster: int, sign: int) -> 
 @jit_noinline
 def move(tables: Tables, side: int, unit: int, target: int) -> None:
     cluster = tables.modes[side].state.cluster
-    source = int64(cluster[unit])
+    source = int64(cluster[uint64(unit)])
     if tables.traits.simple:
         transfer(tables, side, unit, source, target)
     else:
         shift(tables, side, unit, source, OUT)
         shift(tables, side, unit, target, IN)
         _count_move(tables.lines)
-    cluster[unit] = target
+    cluster[uint64(unit)] = target
 
 
 @jit_inline

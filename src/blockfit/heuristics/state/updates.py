@@ -7,6 +7,8 @@ from blockfit.heuristics.state.tables import Sparse, Tables
 from blockfit.jit.decorators import jit_inline, jit_noinline
 from blockfit.jit.simd import WIDTH, like, load, store, where
 
+_CACHED_BYTES = 2**22  # the lines of a larger matrix must be fetched from memory
+
 
 @jit_inline
 def sides_of(tables: Tables, side: int) -> range:
@@ -72,25 +74,36 @@ def tally(tables: Tables, side: int, unit: int, cluster: int, sign: int) -> None
 
 @jit_inline
 def transfer(tables: Tables, side: int, unit: int, source: int, target: int) -> None:
-    """`tally` and `spread`, out and in, in one pass: the usual move, at twice the speed."""
+    """`tally` and `spread`, out and in, in one pass: the usual move, at twice the speed.
+
+    The loops read their ends from the records at every turn. Otherwise LLVM would unroll them,
+    and they are so short that preparing for that would take a third of the move.
+    """
     mode, others, sums = tables.modes[side], tables.modes[1 - side], tables.state.flat_sums
     dense, own, table = mode.dense, mode.state.table, others.state.table
     k, far_k = mode.k, others.k
     along, across = (k, 1) if side else (1, far_k)
-    for layer in range(dense.shape[0]):
-        leaving, entering = layer * k + source, layer * k + target
-        for at in range(0, dense.shape[2], WIDTH):
+    layer = 0
+    while layer < len(tables.costs.slots):
+        leaving, entering, at = layer * k + source, layer * k + target, 0
+        while at < others.units:
             cells = like(table, load(dense, (layer, unit, at)))
             store(table, (leaving, at), load(table, (leaving, at)) - cells)
             store(table, (entering, at), load(table, (entering, at)) + cells)
-        slot = uint64(tables.costs.slots[uint64(layer)])
-        for other in range(far_k):
+            at += WIDTH
+        slot, other = uint64(tables.costs.slots[uint64(layer)]), 0
+        while other < others.k:
             weight = own[uint64(layer * far_k + other), uint64(unit)]
             sums[slot, uint64(other * along + source * across)] -= weight
             sums[slot, uint64(other * along + target * across)] += weight
+            other += 1
+        layer += 1
     mode.state.size[uint64(source)] -= 1
     mode.state.size[uint64(target)] += 1
-    tables.progress.work += 15 + dense.shape[0] * (far_k + dense.shape[2] * table.itemsize // 40)
+    line = dense.shape[2] * table.itemsize // 40
+    if dense.size * dense.itemsize > _CACHED_BYTES:
+        line = 100 + 3 * line
+    tables.progress.work += 12 + dense.shape[0] * (far_k + line)
 
 
 @jit_noinline
