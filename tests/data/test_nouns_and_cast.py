@@ -68,3 +68,37 @@ def test_the_general_assembly(shared):
     assert [noun.many for noun in nouns_of(votes.provenance).units] == ["states", "resolutions"]
     answers = dict(cell_answers(votes).answers)
     assert answers == {"yes": 1, "abstained": -1, "no": -1, "no vote recorded": -1}
+
+
+def test_a_pair_that_is_not_listed_is_not_called_an_abstention():
+    votes = [("Ada", "a", "yes"), ("Ada", "b", "abstain"), ("Bo", "a", "no")]
+    listed = pd.DataFrame(votes, columns=["from", "to", "value"])
+    assert in_words(as_network(listed))[1] == ["no", "abstained or not listed"]
+    assert in_words(as_network(listed, unlisted="missing"))[0] == ["yes", "abstained"]
+
+
+def test_a_recoded_example_loses_the_names_of_its_answers():
+    assert type_names(blockfit.read("example:supreme-court").provenance)["P"] == "liberal"
+    for codes, name in (("1=no,-1=yes", "yes"), ("1=-1,-1=1", "positive")):
+        about = blockfit.read("example:supreme-court", codes=codes).provenance
+        assert type_names(about)["P"] == name and "coding" not in about
+        assert nouns_of(about).row.one == "justice"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("v.csv", "0\nBo,,0", "\nBo,0,0"),  # an abstention and an absence change places
+        ("v.csv.blockfit.json", '"123431"', '"213431"'),
+        ("v.csv.blockfit.json", '"123431"', '"1x3!91"'),
+        ("v.csv.blockfit.json", '"123431"', "123431"),
+        ("v.csv.blockfit.json", '["voter", "roll call"]', '["voter"]'),
+    ],
+)
+def test_a_sidecar_that_no_longer_fits_names_no_votes(tmp_path, name, old, new):
+    blockfit.write(as_network(VOTES), tmp_path / "v.csv")
+    text = (tmp_path / name).read_text()
+    assert old in text
+    (tmp_path / name).write_text(text.replace(old, new))
+    again = blockfit.read(tmp_path / "v.csv")
+    assert cell_answers(again) is None and "Ignored" in again.provenance["notes"][0]

@@ -15,6 +15,8 @@ def value_names(provenance: Mapping[str, Any]) -> dict[float, str]:
         return known
     if not known and provenance.get("nouns", {}).get("cell") == "vote":
         known = {1.0: "yes", -1.0: "no"}
+    if known and "unlisted" in provenance:
+        known[0.0] = f"{known.get(0, '')}/not listed".lstrip("/")
     words = _IN_PROSE | own_words(provenance)
     return {
         value: " or ".join(words.get(vote, vote) for vote in votes.split("/"))

@@ -61,12 +61,12 @@ def southern_women() -> pd.DataFrame:
     return pd.DataFrame(ties, women, events)
 
 
-def described(network: Network, example: Example) -> Network:
-    network.provenance = (
-        {"coding": example.coding}
-        | network.provenance
-        | {"source": example.source, "nouns": example.nouns}
-    )
+def described(network: Network, example: Example, recoded: bool) -> Network:
+    """recoded: whether the user's codes replaced the example's, so that its answers do not hold."""
+    about, nouns = {"coding": example.coding}, example.nouns
+    if recoded:
+        about, nouns = {}, network.provenance.get("nouns", {}) | {"units": nouns["units"]}
+    network.provenance = about | network.provenance | {"source": example.source, "nouns": nouns}
     if example.items:
         items = pd.read_csv(FOLDER / example.items, index_col=0, dtype=str)
         network.column_attributes = items.reindex(network.column_labels)

@@ -281,7 +281,7 @@ def _from_example(source: str, options: ReadOptions, notes: list[str]) -> Networ
         network = _from_memory(examples.southern_women(), options, notes)
     else:
         network = _from_file(str(examples.FOLDER / example.file), options, notes)
-    return examples.described(network, example)
+    return examples.described(network, example, options.codes not in (None, AS_NUMBERS))
 
 
 def _from_file(path: str, options: ReadOptions, notes: list[str]) -> Network:

@@ -6,6 +6,7 @@ whatever else the format cannot, and applies only while the cells are unchanged.
 
 from __future__ import annotations
 
+import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from scipy import sparse
 
 from blockfit.core.files import PathLike, with_absolute_paths, with_relative_paths
 from blockfit.core.network import Network
+from blockfit.core.nouns import nouns_of
 from blockfit.data.coding import AS_NUMBERS
 from blockfit.data.options import ReadOptions, listing
 
@@ -56,6 +58,7 @@ def encode(network: Network, path: PathLike, layout: str | None) -> str | None:
         "provenance": carried,
         "missing": missing,
         "cast": _encode_cast(network.cast),
+        "cast_checksum": _cast_checksum(network),
         "row_attributes": _encode_table(tables[0], network.row_labels),
         "column_attributes": _encode_table(tables[1], network.column_labels),
     }
@@ -79,6 +82,14 @@ def _ties_checksum(network: Network) -> str:
     rows, columns = (range(size) for size in network.shape)
     ties = Network(network.shaped(np.nan_to_num(network.stored)), rows, columns)
     return ties.checksum
+
+
+def _cast_checksum(network: Network) -> str | None:
+    """Covers the missing cells too: an abstention and an absence may differ in nothing else."""
+    if network.cast is None:
+        return None
+    missing = np.isnan(network.dense())
+    return hashlib.sha256(network.cast.astype(np.int8).tobytes() + missing.tobytes()).hexdigest()
 
 
 def _encode_cast(cast: np.ndarray | None) -> str | None:
@@ -131,7 +142,7 @@ def restored(network: Network, about: dict[str, Any]) -> Network | None:
             )
             if about[name]
         }
-        return network.replace(
+        network = network.replace(
             values=values,
             cast=_decode_cast(about.get("cast"), network.shape),
             signed=about["signed"],
@@ -139,8 +150,10 @@ def restored(network: Network, about: dict[str, Any]) -> Network | None:
             provenance=network.provenance | about["provenance"],
             **tables,
         )
-    except (ValueError, KeyError, TypeError):
+        nouns_of(network.provenance)  # damaged ones would otherwise fail only after the fit
+    except (ValueError, LookupError, TypeError, AttributeError):
         return None
+    return network if about.get("cast_checksum") == _cast_checksum(network) else None
 
 
 def describe(network: Network) -> list[str]:

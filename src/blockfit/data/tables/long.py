@@ -61,13 +61,16 @@ def long_network(table: Table, classifier: Classifier, options: ReadOptions) -> 
     )
     if not two_mode and len(table) > 1 and _lists_pairs_once(ties, len(row_labels)):
         table.notes.append("No tie is returned. If ties have no direction, give --undirected.")
+    about = weights.provenance
+    if about and options.unlisted != "missing" and matrix.nnz < matrix.shape[0] * matrix.shape[1]:
+        about = about | {"unlisted": "zero"}  # so a 0 need not be an abstention
     return Network(
         matrix,
         row_labels,
         column_labels,
         two_mode=two_mode,
         signed=weights.signed,
-        provenance=weights.provenance,
+        provenance=about,
     )
 
 
