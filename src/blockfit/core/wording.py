@@ -1,12 +1,18 @@
 """Numbers, shares, lists and the names of options, as results write them."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
 _in_command = ContextVar("in_command", default=False)
+# A terminal would obey these, and XML refuses most. The last ones reverse the text after them.
+_CONTROLS = re.compile(
+    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
+)
 
 
 def number(value: float) -> str:
@@ -31,10 +37,12 @@ def shares(counts: Sequence[int], decimals: int = 1) -> list[str]:
 
 
 def percent(share: float) -> str:
-    """In whole percent, where 0% means none and 100% means all."""
+    """In whole percent, or two digits below 1%. 0% means none, and 100% means all."""
     if share != share:
         return "-"
-    return f"{min(max(share, 0.01), 0.99) if 1e-12 < share < 1 - 1e-12 else share:z.0%}"
+    if 1e-12 < share < 0.01:
+        return f"{float(f'{100 * share:.2g}'):.12f}".rstrip("0").rstrip(".") + "%"
+    return f"{min(share, 0.99) if 1e-12 < share < 1 - 1e-12 else share:z.0%}"
 
 
 def rounded(values: Iterable[float]) -> Callable[[float], str]:
@@ -56,17 +64,43 @@ def rounded_down(share: float) -> float:
     return (share * 100 + 1e-9) // 1 / 100
 
 
+def printable(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
+
+
+def one_line(text: object) -> str:
+    """Each accent joined to its letter, and without what no page can show."""
+    return " ".join(printable(unicodedata.normalize("NFC", str(text))).split())
+
+
+def capital(text: str) -> str:
+    """With a capital first letter, and the rest as it was."""
+    return text[:1].upper() + text[1:]
+
+
+def columns_of(text: str) -> int:
+    """Its width in a terminal, where a Chinese character takes two columns."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
 def shortened(text: Any, most: int) -> str:
-    text = " ".join(str(text).split())
-    return text if len(text) <= most else text[: most - 3].rstrip(" ,") + "..."
+    if columns_of(text := one_line(text)) <= most:
+        return text
+    text = text[:most]
+    while text and columns_of(text) > most - 3:
+        text = text[:-1]
+    return text.rstrip(" ,") + "..."
 
 
 def listed_within(labels: Iterable[Any], width: int) -> str:
     """As many as fit in the width, and then how many more there are."""
-    names = [" ".join(str(label).split()) for label in labels]
-    for count in range(min(len(names), width), 0, -1):
+    names = list(labels)
+    first = list(map(one_line, names[:width]))
+    for count in range(len(first), 0, -1):
         rest = f" and {len(names) - count:,} more" if count < len(names) else ""
-        if len(text := ", ".join(names[:count]) + rest) <= width:
+        if columns_of(text := ", ".join(first[:count]) + rest) <= width:
             return text
     return shortened(names[0], max(width - len(rest), 8)) + rest if names else ""
 

@@ -1,12 +1,13 @@
 """Tables set for a paper, in LaTeX and in Word."""
 
+import logging
 from collections.abc import Sequence
 
 import pandas as pd
 
 from blockfit.core.files import PathLike
 from blockfit.core.table import Table
-from blockfit.data.paper.latex import latex
+from blockfit.data.paper.latex import OTHER_SCRIPTS, latex
 from blockfit.errors import InputError
 
 MAX_CELLS = 200_000
@@ -24,7 +25,13 @@ def document(tables: Sequence[Table], suffix: str, path: PathLike) -> bytes:
     for table in tables:
         check_size(table.cells, path)
     if suffix == ".tex":
-        return latex(tables).encode()
+        if OTHER_SCRIPTS in (text := latex(tables)):
+            logging.getLogger("blockfit").warning(
+                "%s has letters that pdflatex may print only as codes. Use lualatex or xelatex, "
+                "with a font that has them.",
+                path,
+            )
+        return text.encode()
     from blockfit.data.paper.word import word  # python-docx is slow to load
 
     return word(tables)

@@ -8,23 +8,34 @@ from itertools import zip_longest
 from tabulate import LATEX_ESCAPE_RULES
 
 from blockfit.core.table import Table
-from blockfit.data.paper.layout import LINE, TIGHT_LINE, Panel, one_line, panels
+from blockfit.core.wording import one_line
+from blockfit.data.paper.layout import LINE, LONGEST_WORD, TIGHT_LINE, Panel, panels
 
 PACKAGES = r"% Needs \usepackage[T1]{fontenc} and \usepackage{array,booktabs,longtable}."
 OTHER_SCRIPTS = "% Some letters here need lualatex or xelatex, with a font that has them."
 # At the start of a row, LaTeX would take [ or * for an argument of the line break before it.
 _ESCAPES = str.maketrans(
     LATEX_ESCAPE_RULES
+    | {"\N{ZERO WIDTH SPACE}": r"\allowbreak{}"}
     | {"|": r"\textbar{}", "[": "{[}", "*": "{*}", "`": r"\textasciigrave{}", '"': r"{\char34}"}
 )
 _LIGATURES = re.compile(r"([-,'])(?=\1)")
-_BEYOND_PDFLATEX = re.compile(r"[^\x00-\u017f\u0218-\u021b\u2013\u2014\u2018-\u201e\u2026\u20ac]")
+_BEYOND_PDFLATEX = re.compile(
+    r"[^\x00-\u017f\u0218-\u021b\u2013\u2014\u2018-\u201e\u2026\u20ac]"
+    r"|[\u0126\u0127\u0138\u013f\u0140\u0149\u0166\u0167\u017f\u201b]"
+)
+_LONG_WORD = re.compile(rf"\S{{{LONGEST_WORD + 1},}}")
 _TIGHTEST_LINE = 92  # in the smallest type that is still easy to read
 _MOST_LINES = 25  # a page breaks only between rows, so a longer cell goes on in the next row
 
 
 def latex_text(text: str) -> str:
-    return _LIGATURES.sub(r"\1{}", one_line(text).translate(_ESCAPES))
+    text = _LONG_WORD.sub(_breakable, one_line(text))
+    return _LIGATURES.sub(r"\1{}", text.translate(_ESCAPES))
+
+
+def _breakable(word: re.Match[str]) -> str:
+    return "\N{ZERO WIDTH SPACE}".join(re.findall(".{1,6}", word[0]))
 
 
 def latex(tables: Sequence[Table]) -> str:
@@ -35,8 +46,16 @@ def latex(tables: Sequence[Table]) -> str:
         for line in _longtable(table, panel, is_first=at == 0)
     ]
     text = "\n".join(lines)
-    notes = [PACKAGES, *[OTHER_SCRIPTS] * bool(_BEYOND_PDFLATEX.search(text))]
+    letters = sorted(set(_BEYOND_PDFLATEX.findall(text)))
+    notes = [PACKAGES, *[OTHER_SCRIPTS] * bool(letters), *map(_stand_in, letters)]
     return "\n".join([*notes, text, ""])
+
+
+def _stand_in(letter: str) -> str:
+    """pdflatex stops at a letter that the paper has not set up, so it prints its code instead."""
+    name = rf"u8:\detokenize{{{letter}}}\endcsname"
+    code = rf"{{\allowbreak[U+{ord(letter):04X}]}}"
+    return rf"\ifcsname {name}\else\expandafter\gdef\csname {name}{code}\fi"
 
 
 def _longtable(table: Table, panel: Panel, is_first: bool) -> Iterator[str]:

@@ -1,17 +1,16 @@
 """How a table is made to fit an upright page. Widths are counted in characters."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from blockfit.core.table import Table, is_figures
+from blockfit.core.wording import one_line
 
 # What the narrowest usual page (LaTeX's article) holds in small type, and in smaller type.
 LINE, TIGHT_LINE = 74, 84
 GAP = 2
 _LEAST_TEXT = 22  # text is wrapped to no less than this
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+LONGEST_WORD = 30  # a longer one, such as an address on the web, may be broken anywhere
 
 
 class Column(NamedTuple):
@@ -54,11 +53,6 @@ class Panel(NamedTuple):
         return zip(*(column.cells for column in self.columns), strict=True)
 
 
-def one_line(text: object) -> str:
-    """Each accent joined to its letter, and without what no page can show."""
-    return " ".join(_CONTROLS.sub(" ", unicodedata.normalize("NFC", str(text))).split())
-
-
 def panels(table: Table, line: int) -> list[Panel]:
     """A table that is wider than the line goes on below, in parts of about the same width."""
     columns = [
@@ -81,9 +75,9 @@ def panels(table: Table, line: int) -> list[Panel]:
 
 def _column(heading: str, cells: list[str]) -> Column:
     longest = max(map(len, cells), default=0)
-    words = [word for cell in cells for word in cell.split()]
+    words = [word[:LONGEST_WORD] for cell in cells for word in cell.split()]
     # Headings begin with a capital and may be bold, so they get a little more.
-    in_heading = max(map(len, heading.split()), default=0) + 1
+    in_heading = min(max(map(len, heading.split()), default=0), LONGEST_WORD) + 1
     figures = is_figures(cells)
     least = longest if figures else max([min(longest, _LEAST_TEXT // 2), *map(len, words)])
     least = max(least, in_heading, _LEAST_TEXT if longest > 2 * _LEAST_TEXT else 0)

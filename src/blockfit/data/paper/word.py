@@ -12,7 +12,8 @@ from docx.oxml.ns import qn
 from docx.shared import Emu, Inches, Pt, RGBColor
 
 from blockfit.core.table import Table
-from blockfit.data.paper.layout import GAP, LINE, TIGHT_LINE, Panel, one_line, panels
+from blockfit.core.wording import one_line
+from blockfit.data.paper.layout import GAP, LINE, TIGHT_LINE, Panel, panels
 
 _WIDTH = Inches(6.25)  # between the margins, on A4 as on Letter
 _TIGHTEST_LINE = 100  # in 8-point type

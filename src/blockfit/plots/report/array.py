@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from blockfit.core.blocktypes import CHARGES
+from blockfit.core.wording import capital
 from blockfit.plots.raster import answers_of
-from blockfit.plots.report.phrases import capital, sentences
+from blockfit.plots.report.phrases import sentences
 from blockfit.plots.report.sheets import sheets
 from blockfit.plots.report.subject import Subject
 from blockfit.plots.report.votes import deed

@@ -9,8 +9,8 @@ from blockfit.analysis.inference.resampling import STABLE_JACCARD
 from blockfit.analysis.inference.stability import FIRM, Confidence
 from blockfit.analysis.results import counted
 from blockfit.core import finding
-from blockfit.core.wording import number, percent, rounded_down, spelled
-from blockfit.plots.report.phrases import agreeing, capital, sentences, series, share
+from blockfit.core.wording import capital, number, percent, rounded_down, spelled
+from blockfit.plots.report.phrases import agreeing, sentences, series
 from blockfit.plots.report.subject import Subject
 from blockfit.plots.report.table import Column, Table
 
@@ -107,7 +107,7 @@ def out_of_line(subject: Subject, judgement: Judgement) -> str:
     has_zeros = subject.fit.approach == "signed" and counts is not None and counts.neither > 0
     whole = [f" of its {subject.nouns.cell.many}{' that count' * has_zeros}", "", ""]
     rates = series(
-        f"{label} ({share(rate)}{of})"
+        f"{label} ({percent(rate)}{of})"
         for (label, rate), of in zip(worst.items(), whole, strict=False)
     )
     return f"The pattern is broken most often by {rates}."

@@ -3,7 +3,8 @@
 import numpy as np
 
 from blockfit.core.blocktypes import HOMOGENEITY
-from blockfit.plots.report.phrases import Item, series, share
+from blockfit.core.wording import percent
+from blockfit.plots.report.phrases import Item, series
 from blockfit.plots.report.subject import MOST_CLUSTERS, Subject
 from blockfit.plots.report.votes import as_cast
 
@@ -80,7 +81,7 @@ def _contrast(subject: Subject, blocks: list[tuple[int, int]]) -> str:
         here, there = (
             "the model asks nothing"
             if (answer := fit.types[row][column]) == "dnc"
-            else f"{share(tables['densities'][row, column])} are “{answer}”"
+            else f"{percent(tables['densities'][row, column])} are “{answer}”"
             for row, column in blocks
         )
         return f"Of the {cells} {a}, {here}; of those {b}, {there}."
@@ -93,7 +94,9 @@ def _contrast(subject: Subject, blocks: list[tuple[int, int]]) -> str:
         return f"The {cells} {a} have a mean of {first:z.3g}, against {second:z.3g} for those {b}."
     signs = {"positive_densities": subject.signs["P"], "negative_densities": subject.signs["N"]}
     kind = signs.get(name, "present" if fit.one_mode else "ties")
-    return f"Of the {cells} {a}, {share(first)} are {kind}, against {share(second)} of those {b}."
+    return (
+        f"Of the {cells} {a}, {percent(first)} are {kind}, against {percent(second)} of those {b}."
+    )
 
 
 def _whose(subject: Subject, row: int, column: int) -> str:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from blockfit.analysis.profiling.profiles import ModeProfile
 from blockfit.analysis.results import listed
-from blockfit.core.wording import percent
-from blockfit.plots.report.phrases import Item, capital, figure, sentences, series, share
+from blockfit.core.wording import capital, percent
+from blockfit.plots.report.phrases import Item, figure, sentences, series
 from blockfit.plots.report.subject import Subject
 from blockfit.plots.report.table import Cell, Column, Table
 from blockfit.plots.report.traits import about, traits
@@ -141,7 +141,7 @@ def _cell(name: str, value: Any, headings: dict[str, str]) -> Cell | str:
     if pd.isna(value):
         return "-"
     if name == "rate":
-        return Cell(share(value), order=round(value, 6))
+        return Cell(percent(value), order=round(value, 6))
     if name == "next_best":
         return headings[str(value)]
     return percent(value) if name == "stability" else figure(value)

@@ -7,10 +7,11 @@ import numpy as np
 from blockfit.analysis.diagnostics.judging import overall_figures
 from blockfit.core import screen
 from blockfit.core.blocktypes import CHARGES, HOMOGENEITY
+from blockfit.core.wording import capital, percent
 from blockfit.plots import style
 from blockfit.plots.images import block_looks
 from blockfit.plots.report.block_types import TYPES
-from blockfit.plots.report.phrases import capital, sentences, series, share
+from blockfit.plots.report.phrases import sentences, series
 from blockfit.plots.report.subject import MOST_CLUSTERS, Subject
 from blockfit.plots.report.table import Cell, Column, Table
 
@@ -32,7 +33,7 @@ def pattern(subject: Subject) -> Pattern:
     def block(at: tuple[int, int]) -> Cell:
         value, colour = float(figures[at]), colours[at]
         return Cell(
-            f"{words[at]} {share(value) if by_share else texts[at]}",
+            f"{words[at]} {percent(value) if by_share else texts[at]}",
             order=None
             if np.isnan(value)
             else value * (-1 if fit.types[at[0]][at[1]] == "N" else 1),
@@ -114,4 +115,4 @@ def _overall(subject: Subject) -> str:
     kind, name = "any", "ties"
     if fit.approach == "signed":
         kind, name = "positive", subject.signs["P"]
-    return f"Of all the {subject.nouns.cell.many}, {share(overall[kind])} are {name}."
+    return f"Of all the {subject.nouns.cell.many}, {percent(overall[kind])} are {name}."

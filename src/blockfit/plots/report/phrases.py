@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from blockfit.core.wording import percent
-
 
 class Item(NamedTuple):
     """An entry of a list, which begins with a name in bold."""
@@ -28,19 +26,8 @@ def sentences(*texts: str) -> str:
     return " ".join(filter(None, texts))
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def agreeing(count: int, one: str, many: str) -> str:
     return one if count == 1 else many
-
-
-def share(value: float) -> str:
-    """As `percent`, but sparse data keep two digits of their small shares."""
-    if 1e-12 < value < 0.01:
-        return f"{float(f'{100 * value:.2g}'):.10f}".rstrip("0").rstrip(".") + "%"
-    return percent(value)
 
 
 def figure(value: Any) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from blockfit.analysis.profiling.profiles import DIVIDES_SHOWN, VALUES_SHOWN, ModeProfile
 from blockfit.analysis.profiling.traits import ISSUES, WORDS
-from blockfit.plots.report.phrases import share
+from blockfit.core.wording import percent
 from blockfit.plots.report.subject import Subject
 from blockfit.plots.report.votes import as_cast
 
@@ -21,7 +21,7 @@ def traits(profile: ModeProfile, cluster: int, most: int = VALUES_SHOWN) -> list
             WORDS: f"have “{each.value}” in their title",
             ISSUES: f"are on the issue “{each.value}”",
         }.get(each.attribute, f"have {each.attribute} “{each.value}”")
-        here, elsewhere = share(each.share), share(each.elsewhere)
+        here, elsewhere = percent(each.share), percent(each.elsewhere)
         texts.append(f"Of its members, {here} {what}, against {elsewhere} elsewhere.")
     return texts
 
@@ -53,7 +53,10 @@ def _gap(subject: Subject, mode: int, divide: pd.Series) -> str:
             as_cast(subject, mode, divide[side] - 1, item) for side in ("cluster", "neighbour")
         )
     elif fit.approach == "binary":
-        here, there = f"{share(divide['mean'])} have a tie", f"{share(divide['neighbour_mean'])} do"
+        here, there = (
+            f"{percent(divide['mean'])} have a tie",
+            f"{percent(divide['neighbour_mean'])} do",
+        )
     else:
         here, there = (
             f"the mean tie is {divide['mean']:z.3g}",

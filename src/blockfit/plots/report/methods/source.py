@@ -10,10 +10,11 @@ from typing import Any
 
 from blockfit.core.answer_names import own_words
 from blockfit.core.nouns import Nouns
+from blockfit.core.wording import capital
 from blockfit.data.examples import EXAMPLES, PREFIX
 from blockfit.data.options import as_pairs
 from blockfit.data.votes.layouts import SCDB, UN_ISSUES, UNDL, UNVOTES, VOETEN, VOTEVIEW
-from blockfit.plots.report.phrases import capital, series
+from blockfit.plots.report.phrases import series
 
 Provenance = Mapping[str, Any]
 MOST_NAMED = 8
