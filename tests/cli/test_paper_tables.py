@@ -1,6 +1,9 @@
 """Every result's tables can be written as LaTeX and Word, and labels stay text in both."""
 
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import docx
 import numpy as np
@@ -115,3 +118,37 @@ def test_what_cannot_be_written_is_refused_and_nothing_is_lost(folder, monkeypat
     assert (folder / "a.csv").read_bytes() == before
     with pytest.raises(InputError, match=r"Write \.csv"):
         write_table(pd.DataFrame(np.zeros((1000, 1000))), "big.docx")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_any_script_and_any_length_of_label_compile_within_the_page(tmp_path, caplog):
+    labels = ["Ħamrun", "Ελλάδα", "Россия", "中国", "a\u200bb\x07", "x_" * 150, *ODD]
+    write_table(pd.DataFrame({"label": labels, "bloc": 1}), tmp_path / "t.tex")
+    assert "lualatex" in caplog.text
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{array,booktabs,longtable}"
+        r"\begin{document}\input{t}\end{document}"
+    )
+    command = ["pdflatex", "-draftmode", "-interaction=nonstopmode", "paper"]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+    assert b"Overfull" not in log
+
+
+def test_no_table_replaces_a_file_that_was_read_beside_the_votes(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("votes.csv").write_text(
+        "rcid,country,vote\n1,Chile,yes\n2,Chile,no\n1,Peru,no\n2,Peru,yes\n"
+    )
+    Path("issues.csv").write_text(issues := "rcid,short_name,issue\n1,hr,Human rights\n")
+    assert main(["fit", "votes.csv", "-k", "1,1", "--out", "fit.json"]) == 0
+    for command in ("fit votes.csv -k 1,1", "export fit.json", "profile fit.json"):
+        assert main([*command.split(), "--table", "issues.csv"]) == 2
+        assert "would replace" in capsys.readouterr().err
+    assert Path("issues.csv").read_text() == issues
+
+
+def test_a_read_only_folder_is_refused_before_the_fit(folder, monkeypatch, capsys):
+    monkeypatch.setattr("os.access", lambda *_: False)  # the tests may run as root
+    assert main(["fit", str(folder / "a.csv"), "-k", "2,2", "--table", str(folder / "x.tex")]) == 2
+    printed, said = capsys.readouterr()
+    assert not printed and "read-only" in said

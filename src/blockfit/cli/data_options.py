@@ -6,6 +6,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING, Any
 
+from blockfit.cli.output import check_outputs, table_files
 from blockfit.errors import InputError
 
 if TYPE_CHECKING:
@@ -73,6 +74,9 @@ def read_data(source: str, args: argparse.Namespace, **defaults: Any) -> Network
         network = read(source, **defaults | given)
     except AlreadyCoded:  # a command's own coding is for vote records, and not for numbers
         network = read(source, **given)
+    # Only now is it known which files beside DATA were read. Only a table could replace one.
+    tables = table_files(args) if "table" in args else []
+    check_outputs(network.provenance.get("files", []), getattr(args, "out", None), *tables)
     for line in describe(network):
         print(line, file=sys.stderr)
     return network

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -139,7 +140,7 @@ def figure_path(path: str) -> str:
     return path
 
 
-def check_outputs(inputs: list[str | None], *outputs: str | None) -> None:
+def check_outputs(inputs: Sequence[str | None], *outputs: str | None) -> None:
     """Before long work: each output must have a folder, and must not replace an input."""
     taken = {Path(path).resolve() for path in inputs if path}
     for output in filter(None, outputs):
@@ -150,6 +151,8 @@ def check_outputs(inputs: list[str | None], *outputs: str | None) -> None:
             raise InputError(f"Cannot write {output}: it is a folder.")
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {output}: there is no folder {path.parent}.")
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"Cannot write {output}: the folder {path.parent} is read-only.")
         taken.add(path)
 
 

@@ -38,6 +38,8 @@ def segments(args: argparse.Namespace) -> list[argparse.Namespace]:
         for name, value in vars(parts[-1]).items():
             if name not in of_relation and value != args.parser.get_default(name):
                 setattr(args, name, args.table + value if name == "table" else value)
+    for part in parts:  # each reading checks that no output replaces its files
+        part.out, part.table = args.out, args.table
     return parts
 
 

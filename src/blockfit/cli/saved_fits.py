@@ -27,10 +27,11 @@ def add_saved_fit(parser: argparse.ArgumentParser, about: str = "a fit saved by 
 def saved_fit(args: argparse.Namespace, *outputs: str | None) -> Fit:
     """With its data and names. No output may replace it or its data."""
     from blockfit.analysis.fits import clusters_meant, with_data
+    from blockfit.core.files import source_files
     from blockfit.core.fit import Fit
 
     fit = Fit.load(args.fit)
-    check_outputs([args.fit, args.data, fit.provenance.get("path")], *outputs)
+    check_outputs([args.fit, args.data, *source_files(fit.provenance)], *outputs)
     given = assignments(args.name, "--name"), assignments(args.column_name, "--column-name")
     rows, columns = (
         {clusters_meant(fit, mode, cluster)[0] + 1: name for cluster, name in names.items()}

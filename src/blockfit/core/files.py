@@ -42,6 +42,11 @@ def write_text(path: PathLike, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
+def source_files(provenance: Mapping[str, Any]) -> list[str]:
+    """Every file that the data were read from, such as the votes and their roll calls."""
+    return list(filter(None, [provenance.get("path"), *provenance.get("files", [])]))
+
+
 def with_relative_paths(provenance: Mapping[str, Any], file: PathLike | None) -> dict[str, Any]:
     """The provenance as it is saved in `file`. With None, paths start from the working folder."""
     return _with_paths(provenance, lambda path: _relative(path, _folder(file)))

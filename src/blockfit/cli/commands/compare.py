@@ -32,6 +32,7 @@ def run(args: argparse.Namespace) -> None:
     from blockfit import plots
     from blockfit.analysis import compare
     from blockfit.analysis.fits import with_data
+    from blockfit.core.files import source_files
     from blockfit.core.fit import Fit
 
     paths, sources = (args.first, args.second), (args.data, args.second_data or args.data)
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
         *paths,
         *sources,
         args.renamed,
-        *(fit.provenance.get("path") for fit in fits.values()),
+        *(path for fit in fits.values() for path in source_files(fit.provenance)),
     ]
     check_outputs(inputs, args.out, args.plot, args.arrays, *table_files(args))
     fits |= {side: with_data(fit, sources[side]) for side, fit in fits.items() if sources[side]}

@@ -35,6 +35,7 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from blockfit.analysis.diagnostics.workload import routine_confidence
+    from blockfit.core.files import source_files
     from blockfit.core.fit import Fit
     from blockfit.core.rescoring import AlteredFit
     from blockfit.data import data_of, permuted, write_partition
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     if not arrays:
         refuse_writing_options(args, "--permuted or --network")
     fit = Fit.load(args.fit)
-    inputs = [args.fit, args.data, fit.provenance.get("path"), args.groups, args.row_groups]
+    inputs = [args.fit, args.data, *source_files(fit.provenance), args.groups, args.row_groups]
     check_outputs(inputs, args.partition, *arrays, *table_files(args))
     for path in arrays:
         require_suffix(path, NETWORK_SUFFIXES)

@@ -28,12 +28,13 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from blockfit.core.files import source_files
     from blockfit.core.joint_fit import JointFit
     from blockfit.data import write_table
     from blockfit.fitting.joint import with_networks
 
     fit, moved = JointFit.load(args.fit), assignments(args.data, "--data")
-    sources = [each.provenance.get("path") for each in fit.relations.values()]
+    sources = [path for each in fit.relations.values() for path in source_files(each.provenance)]
     outputs = args.out, args.report, args.plot, args.partition, *table_files(args)
     check_outputs([args.fit, *sources, *moved.values()], *outputs)
     if args.name is not None and args.name not in fit.relations:

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     from blockfit.analysis import sweep
 
     check_outputs(
-        [args.data, args.groups, args.row_groups],
+        [args.data, args.image, args.groups, args.row_groups],
         args.out,
         args.plot,
         args.save_suggested,

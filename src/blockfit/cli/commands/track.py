@@ -87,7 +87,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _check_outputs(args: argparse.Namespace, sources: list[dict[str, Any]]) -> None:
-    read = [path for about in sources for path in (about.get("path"), *about.get("files", []))]
+    from blockfit.core.files import source_files
+
+    read = [path for about in sources for path in source_files(about)]
     outputs = args.out, args.plot, args.page, *table_files(args)
     check_outputs([*args.data, args.renamed, *read], *outputs)
 
