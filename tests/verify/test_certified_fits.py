@@ -182,7 +182,14 @@ def test_the_checker_runs_alone_on_a_plain_csv_and_says_what_it_checked(tmp_path
     shutil.copy(checker.__file__, tmp_path)
     command = [sys.executable, "checker.py", "c", "data.csv"]
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
-    expected = ["alpha 1/4", "P|N*2", "to [5, 5]", "'r0' in [1]", "'r2' and 'r1' apart", "optimal"]
+    expected = [
+        "alpha 1/4",
+        "positive or negative (penalty 2)",
+        "to [5, 5]",
+        "'r0' in [1]",
+        "'r2' and 'r1' apart",
+        "optimal",
+    ]
     for text in (*expected, fit.provenance["checksum"]):
         assert text in said
 

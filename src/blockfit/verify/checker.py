@@ -417,6 +417,20 @@ def grouped(labels: list[str], cluster: Any) -> list[list[str]]:
     ]
 
 
+def described_blocks(blocks: list[list[dict[str, str]]], free_k: bool) -> list[str]:
+    words = {"P": "positive", "N": "negative", "nul": "empty", "com": "full", "dnc": "left free"}
+
+    def types(block: dict[str, str]) -> str:
+        return " or ".join(words[t] + f" (penalty {w})" * (w != "1") for t, w in block.items())
+
+    texts = [[types(block) for block in row] for row in blocks]
+    if len({text for row in texts for text in row}) == 1:
+        return [f"Each block may be {texts[0][0]}."]
+    if free_k:
+        return [f"Blocks are {texts[0][0]} within clusters, and {texts[0][1]} between them."]
+    return ["What each block may be:", *(f"  {', '.join(row)}" for row in texts)]
+
+
 def described(given: Any, model: Model, labels: list[list[str]]) -> str:
     one_mode, approach = len(model.rules) == 1, given["approach"]
     k = "free" if given["free_k"] is True else ",".join(str(len(r.least)) for r in model.rules)
@@ -425,10 +439,7 @@ def described(given: Any, model: Model, labels: list[list[str]]) -> str:
     if approach != "binary":
         name = "alpha" if approach == "signed" else "level"
         terms.append(f"{name} {given[name]}")
-    lines = [f"Model: {', '.join(terms)}", "Types of each block, with any penalty:"]
-    for row in given["blocks"][: 1 if k == "free" else None]:
-        blocks = ("|".join(t if w == "1" else f"{t}*{w}" for t, w in b.items()) for b in row)
-        lines.append("  " + " ".join(blocks) + " (within and between clusters)" * (k == "free"))
+    lines = [f"Model: {', '.join(terms)}", *described_blocks(given["blocks"], k == "free")]
     nouns = ["units"] if one_mode else ["rows", "columns"]
     for noun, rules, names in zip(nouns, model.rules, labels, strict=False):
         sizes = f"cluster sizes from {rules.least.tolist()} to {rules.most.tolist()}"
