@@ -6,13 +6,12 @@ from typing import Any, Self
 import pandas as pd
 
 from blockfit.core import fit_tables, prediction, screen, storage, summary
-from blockfit.core.files import PathLike
 from blockfit.core.fit_record import FitRecord
-from blockfit.core.result import Page, Part, Result, read_result
+from blockfit.core.result import Loadable, Page, Part
 from blockfit.core.table import Table
 
 
-class Fit(FitRecord, Result):
+class Fit(FitRecord, Loadable):
     __doc__ = FitRecord.__doc__
 
     def predict(self) -> pd.DataFrame:
@@ -57,22 +56,6 @@ class Fit(FitRecord, Result):
             The fit, without its data.
         """
         return cls(**storage.decode(saved))
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a saved fit.
-
-        Parameters
-        ----------
-        path : str or path
-            A file that `save` or the command's `--out` wrote.
-
-        Returns
-        -------
-        Fit
-            The fit, without its data; `blockfit.data.data_of` finds them.
-        """
-        return read_result(path, cls.from_dict)
 
     def __repr__(self) -> str:
         return f"<Fit {summary.headline(self)}>"

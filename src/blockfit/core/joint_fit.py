@@ -13,11 +13,10 @@ import numpy as np
 import pandas as pd
 
 from blockfit.core import fit_tables, screen, storage, summary
-from blockfit.core.files import PathLike
 from blockfit.core.fit import Fit
 from blockfit.core.joint_model import JointModel
 from blockfit.core.partition import Partition
-from blockfit.core.result import NEWEST_VERSION, Page, Part, Result, read_result
+from blockfit.core.result import NEWEST_VERSION, Loadable, Page, Part
 from blockfit.core.table import Table
 from blockfit.errors import InputError
 
@@ -28,7 +27,7 @@ _PLAIN = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class JointFit(Result):
+class JointFit(Loadable):
     """A fit of several relations: one partition of each mode, which its relations share.
 
     Attributes
@@ -234,22 +233,6 @@ class JointFit(Result):
             return cls(**_decode(saved))
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise InputError(f"This is not a whole saved fit ({error!r}).") from error
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a saved fit of several relations.
-
-        Parameters
-        ----------
-        path : str or path
-            A file that `save` or the command's `--out` wrote.
-
-        Returns
-        -------
-        JointFit
-            The fit, without its data.
-        """
-        return read_result(path, cls.from_dict)
 
     def with_relations(self, relations: Mapping[str, Fit]) -> Self:
         """Replace the relations' fits, for the library's own use.

@@ -6,13 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import pandas as pd
 from tabulate import tabulate
 
 from blockfit.core.files import PathLike, with_absolute_paths, with_relative_paths, write_text
 from blockfit.core.table import Table, is_figures
+from blockfit.core.wording import columns_of, printable
 from blockfit.errors import InputError
 
 FORMAT_VERSION = 1
@@ -49,7 +50,7 @@ class Shown(ABC):
         """Give the paragraphs and tables that are printed, in the order of reading."""
 
     def __str__(self) -> str:
-        return "\n\n".join(map(_text, self.parts()))
+        return printable("\n\n".join(map(_text, self.parts())))
 
     __repr__ = __str__
 
@@ -130,6 +131,29 @@ class Result(Shown):
         write_text(path, self.to_json(path) + "\n")
 
 
+class Loadable(Result):
+    @classmethod
+    @abstractmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        """Rebuild a result from what `to_dict` gave."""
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read a saved result.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` or the command's `--out` wrote.
+
+        Returns
+        -------
+        Fit, JointFit or Tracking
+            Without its data. `blockfit.data.data_of` finds a fit's, and `with_data` a tracking's.
+        """
+        return read_result(path, cls.from_dict)
+
+
 def read_result(path: PathLike, build: Callable[[Mapping[str, Any]], Any]) -> Any:
     """What `build` makes of a saved file, once its paths are those of this machine."""
     try:
@@ -163,10 +187,10 @@ def _text(part: Part) -> str:
 
 
 def _aligned(grid: Grid) -> Iterable[str]:
-    widths = [max(map(len, column)) for column in zip(grid.headings, *grid.rows, strict=True)]
+    widths = [max(map(columns_of, each)) for each in zip(grid.headings, *grid.rows, strict=True)]
     for row in (grid.headings, *grid.rows):
         cells = (
-            text.rjust(width) if at in grid.right else text.ljust(width)
+            (text.rjust if at in grid.right else text.ljust)(width + len(text) - columns_of(text))
             for at, (text, width) in enumerate(zip(row, widths, strict=True))
         )
         yield (" " * GAP).join(cells).rstrip()

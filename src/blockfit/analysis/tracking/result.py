@@ -10,14 +10,13 @@ from blockfit.analysis.tracking.periods import cut, is_path
 from blockfit.analysis.tracking.record import TrackingRecord
 from blockfit.analysis.tracking.scoring import rescored
 from blockfit.analysis.tracking.timeline import Timeline
-from blockfit.core.files import PathLike
-from blockfit.core.result import Part, Result, read_result
+from blockfit.core.result import Loadable, Part
 from blockfit.core.table import Table
 from blockfit.data.results import find_data
 from blockfit.errors import InputError
 
 
-class Tracking(TrackingRecord, Result):
+class Tracking(TrackingRecord, Loadable):
     __doc__ = TrackingRecord.__doc__
 
     def votes_behind(self, unit: Any) -> pd.DataFrame:
@@ -103,19 +102,3 @@ class Tracking(TrackingRecord, Result):
             The tracking, without its data.
         """
         return cls(**storage.decode(saved))
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a saved tracking.
-
-        Parameters
-        ----------
-        path : str or path
-            A file that `save` or the command's `--out` wrote.
-
-        Returns
-        -------
-        Tracking
-            The tracking, without its data; see `with_data`.
-        """
-        return read_result(path, cls.from_dict)
