@@ -37,7 +37,7 @@ def test_the_readable_output(run):
 
 def test_advice_names_the_commands_options(run):
     out = " ".join(run("fit example:senate -k 5,5 --effort 0.01 --restarts 1")[1].split())
-    assert "--time-limit 60" in out and "--details" in out and "=" not in out
+    assert "--effort 1" in out and "--details" in out and "=" not in out
 
 
 def test_json_is_what_is_saved_and_can_be_scored_and_resumed(run, tmp_path):

@@ -28,7 +28,7 @@ def test_shares_add_up_and_only_nothing_is_zero():
             assert [each > 0 for each in shown] == [count > 0 for count in counts]
             assert shown == pytest.approx([100 * count / total for count in counts], abs=0.1)
     assert shares([0, 0]) == ["-", "-"]
-    assert list(map(percent, (0, 0.001, 0.999, 1, np.nan))) == ["0%", "1%", "99%", "100%", "-"]
+    assert list(map(percent, (0, 0.001, 0.999, 1, np.nan))) == ["0%", "0.1%", "99%", "100%", "-"]
 
 
 @pytest.mark.parametrize(
@@ -95,3 +95,42 @@ def test_a_joint_fit_with_squares_blames_the_model_and_no_limit():
     for text in (str(fit), str(fit.details())):
         assert "no bound for the model of aid" in " ".join(text.split())
         assert "work limit" not in text
+
+
+def test_unequal_costs_that_average_a_half_are_not_called_a_half():
+    cells = np.array([[1, -1] * 2, [-1, 1] * 2] * 3)
+    cells[0, 0], cells[1, 0] = -1, 1  # one break of each sign
+    assert "a half" in finding.criterion(scored(cells, (2, 2)))
+    uneven = scored(cells, (2, 2), alpha=0.3)
+    cells = cells * 1.0
+    cells[0, 0], cells[1, 0] = -0.5, 1.5
+    for fit in (uneven, scored(cells, (2, 2))):
+        assert fit.criterion == 1 and "a half" not in finding.criterion(fit)
+
+
+def test_loops_that_cost_are_not_said_to_fit():
+    cells = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [1, 0, 0, 0], [0, 1, 0, 1]])
+    fit = scored(cells, 2)
+    assert fit.criterion == 1
+    assert finding.agreement(fit) == "All 12 cells off the diagonal fit the pattern."
+
+
+def test_advice_names_what_ended_the_run():
+    fit = scored(SIGNS, (2, 2)).replace(method="auto")
+    assert "stopped at its target" in finding.proof(fit.replace(stopped="target"))
+    assert "time_limit=60" in finding.proof(fit.replace(stopped="work limit"))
+    assert "effort=5" in finding.proof(fit.replace(stopped="work limit", settings={"effort": 0.5}))
+
+
+def test_voters_vote_and_keep_their_capitals_when_they_are_columns():
+    votes = pd.DataFrame([["yes", "no", "no"], ["no", "yes", "no"]], list("AB"), list("xyz"))
+    text = str(scored(blockfit.data.as_network(votes, transpose=True, nouns="EU bill,MP"), (2, 2)))
+    assert "How each bloc votes on each group" in text
+    assert "Group  EU bills" in text and "  MPs\n" in text
+
+
+def test_labels_neither_steer_nor_overrun_the_terminal():
+    labels = ["a\x1b[2Jb", *(f"{at}中华人民共和国" for at in range(59))]
+    fit = scored(pd.DataFrame(SIGNS, labels, labels[:50]), (2, 2))
+    assert "\x1b" not in f"{fit}{fit.details()}"
+    assert max(len(line.encode("gbk")) for line in str(fit).splitlines()) <= 100  # 2 bytes if wide

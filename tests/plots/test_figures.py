@@ -13,8 +13,8 @@ from scipy import sparse
 import blockfit
 from blockfit import Blockmodel, InputError, analysis, plots
 from blockfit.analysis.diagnostics.cell_costs import CellCosts
+from blockfit.core.typical import typical_order
 from blockfit.plots import style
-from blockfit.plots.order import typical_order
 from blockfit.plots.raster import raster
 
 AWKWARD = ["$x^$", "$5 or $\\six$", "<b>&amp;", "_hidden", "two\nlines", "w" * 200]

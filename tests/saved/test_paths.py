@@ -33,4 +33,4 @@ def test_a_moved_folder_keeps_its_data(run, tmp_path, monkeypatch, printed):
         Path("out/fit.json").write_text(text)
     monkeypatch.chdir(tmp_path)
     Path("private").rename("moved")
-    assert "criterion 1" in run("judge moved/out/fit.json --shuffles 0 --runs 0")
+    assert "2 (10.0%) break it" in run("judge moved/out/fit.json --shuffles 0 --runs 0")

@@ -14,7 +14,7 @@ from blockfit.core.fit_record import FitRecord
 from blockfit.core.method_names import HEURISTICS
 from blockfit.core.nouns import Noun
 from blockfit.core.rescoring import problem_for
-from blockfit.core.wording import number, option, shares, spelled
+from blockfit.core.wording import capital, number, option, shares, spelled
 
 _NOT_SEARCHED = {
     "score": "This partition was given, and no better one was sought.",
@@ -67,7 +67,7 @@ def cluster_noun(fit: FitRecord, mode: int) -> Noun:
 
 def headings(fit: FitRecord, mode: int) -> tuple[str, str]:
     """Over a table's column of units, and over that of their clusters."""
-    return fit.nouns.units[mode].one.capitalize(), fit.nouns.cluster(mode).one.capitalize()
+    return capital(fit.nouns.units[mode].one), fit.nouns.cluster(mode).one.capitalize()
 
 
 def opening(fit: FitRecord) -> str:
@@ -84,10 +84,11 @@ def agreement(fit: FitRecord) -> str:
     if (counts := tally(fit)) is None or not sum(counts):
         return ""
     fitting, breaking, neither = map("{:,} ({})".format, counts, shares(counts))
-    cell = fit.nouns.cell
+    cells = fit.nouns.cell.counted(sum(counts))
+    cells += " off the diagonal" * _has_loops_apart(fit)
     if not counts.breaking and not counts.neither:
-        return f"All {cell.counted(counts.fitting)} fit the pattern."
-    text = f"Of the {cell.counted(sum(counts))}, {fitting} {_verb('fit', counts.fitting)}"
+        return f"All {cells} fit the pattern."
+    text = f"Of the {cells}, {fitting} {_verb('fit', counts.fitting)}"
     breaks = f"{breaking} {_verb('break', counts.breaking)} it"
     if counts.neither:
         neither += f" {_verb('count', counts.neither)} neither way"
@@ -109,11 +110,29 @@ def _measure(fit: FitRecord, cell: Noun) -> str:
         kind = {"squares": "squared"}.get(fit.approach, fit.approach)
         return f"adds up the {kind} deviations from the pattern"
     # The simple account is given only where it is the whole truth.
-    if (counts := tally(fit)) and counts.breaking:
+    if (counts := tally(fit)) and counts.breaking and _costs_are_equal(fit):
         for weight, words in ((1, ""), (0.5, "a half for ")):
             if fit.criterion == weight * counts.breaking:
                 return f"counts {words}each {cell.one} that breaks the pattern"
     return "is the total cost of what breaks the pattern"
+
+
+def _has_loops_apart(fit: FitRecord) -> bool:
+    """The tally leaves them out, though they may cost."""
+    if fit.network is None or not fit.one_mode or fit.model.diagonal == "ordinary":
+        return False
+    return bool(np.nan_to_num(fit.network.aligned().values.diagonal()).any())
+
+
+def _costs_are_equal(fit: FitRecord) -> bool:
+    """Unequal costs may average a half by chance, as 0.3 and 0.7 do."""
+    model, network = fit.model, fit.network
+    if model.penalties or model.block_penalties is not None or model.answer_costs:
+        return False
+    if fit.approach != "signed":
+        return True
+    cells = network.decimals if network else None
+    return model.alpha == 0.5 and cells is not None and cells.denominator == cells.largest == 1
 
 
 def gap_share(criterion: float, lower_bound: float) -> str:
@@ -149,6 +168,8 @@ def _advice(fit: Any) -> str:
         return f"To compare it with the best, run {spelled('blockfit fit', 'fit')}."
     if fit.stopped == "proved for rounded costs":
         return "That gap comes from rounding the costs."
+    if fit.stopped == "target":
+        return "The run stopped at its target, so a better one may exist."
     if beyond := beyond_bounds(fit):
         return f"There is no bound for {beyond}, so see whether other seeds do better."
     if fit.method in HEURISTICS:
@@ -157,6 +178,8 @@ def _advice(fit: Any) -> str:
         return "More time would not raise this bound."
     spent = max(fit.seconds, fit.settings.get("time_limit") or 0)
     longer = option("time_limit", 60 * math.ceil(max(spent, 1) / 12))
+    if (effort := fit.settings.get("effort")) is not None:  # which would end a longer run as early
+        longer = option("effort", math.ceil(10 * effort) or 1)
     if fit.lower_bound > 0:
         return f"To narrow that gap, allow more time, as with {longer}."
     return f"No lower bound was reached. {aim} allow more time, as with {longer}."

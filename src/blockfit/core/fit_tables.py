@@ -9,6 +9,7 @@ from blockfit.core import finding, screen
 from blockfit.core.fit_record import FitRecord
 from blockfit.core.table import Table, table_of
 from blockfit.core.typical import can_rank, typical_first
+from blockfit.core.wording import capital
 
 _UNSETTLED = "An asterisk marks one that fits just as well elsewhere."
 
@@ -85,8 +86,8 @@ def _image(fit: FitRecord) -> Table:
     texts = screen.block_texts(fit).tolist()
     rows = [[name, size, *row] for name, size, row in zip(down, sizes[0], texts, strict=True)]
     if not fit.one_mode:
-        rows.append([fit.nouns.column.many.capitalize(), "", *sizes[1]])
-    cells = pd.DataFrame(rows, columns=["", fit.nouns.row.many.capitalize(), *across])
+        rows.append([capital(fit.nouns.column.many), "", *sizes[1]])
+    cells = pd.DataFrame(rows, columns=["", capital(fit.nouns.row.many), *across])
     sentences = screen.pattern_key(fit), finding.agreement(fit), finding.criterion(fit)
     note = " ".join([*filter(None, sentences), finding.proof(fit, advice=False)])
     return Table("The image of the blockmodel", note, cells, _blocks(fit))

@@ -39,6 +39,11 @@ class Nouns(NamedTuple):
     def column(self) -> Noun:
         return self.units[1]
 
+    @property
+    def voters(self) -> int:
+        """The mode that casts the votes, which is the columns if the array was transposed."""
+        return int(self.clusters[0].one != "bloc" == self.clusters[1].one)
+
     def cluster(self, mode: int) -> Noun:
         return self.clusters[mode]
 

@@ -14,7 +14,15 @@ from blockfit.core.fit_record import FitRecord
 from blockfit.core.nouns import Noun
 from blockfit.core.result import GAP, WIDTH, Grid, Page, Part
 from blockfit.core.typical import can_rank, typical_first
-from blockfit.core.wording import listed_within, number, percent, shortened, spelled
+from blockfit.core.wording import (
+    capital,
+    columns_of,
+    listed_within,
+    number,
+    percent,
+    shortened,
+    spelled,
+)
 
 MOST_LINES = 30
 _FEWEST_BLOCKS, _MOST_PATTERNS = 5, 4
@@ -113,7 +121,7 @@ def marked(fit: FitRecord, mode: int, units: np.ndarray) -> list[str]:
 def _members(fit: FitRecord, mode: int, order: list[np.ndarray], units: str, opening: str) -> Grid:
     names, cluster = fit.cluster_names(mode), fit.nouns.cluster(mode)
     units = re.sub(r"\b(row|column)s$", lambda _: fit.nouns.units[mode].many, units)
-    headings = [cluster.one.capitalize(), shortened(units, _NAME).capitalize()]
+    headings = [cluster.one.capitalize(), capital(shortened(units, _NAME))]
     rows = [
         [shortened(name, _NAME), f"{len(members):,}"]
         for name, members in zip(names, order, strict=False)
@@ -126,7 +134,7 @@ def _members(fit: FitRecord, mode: int, order: list[np.ndarray], units: str, ope
 
 
 def _width(rows: list[list[str]]) -> int:
-    return sum(max(map(len, column)) + GAP for column in zip(*rows, strict=True))
+    return sum(max(map(columns_of, column)) + GAP for column in zip(*rows, strict=True))
 
 
 def type_words(fit: FitRecord) -> dict[str, str]:
@@ -157,7 +165,8 @@ def pattern_key(fit: FitRecord, with_figures: bool = True) -> str:
     nouns, words, used = fit.nouns, type_words(fit), set(np.ravel(fit.types).tolist())
     pair = tuple(f"each {finding.cluster_noun(fit, mode).one}" for mode in (0, 1))
     if nouns.cell.one == "vote" and fit.approach in ("signed", "categorical"):
-        text, figure = "How {} votes on {}".format(*pair), "the share of its votes that go that way"
+        text = f"How {pair[nouns.voters]} votes on {pair[1 - nouns.voters]}"
+        figure = "the share of its votes that go that way"
     else:
         figure = {
             "signed": "the share of cells with that sign",
@@ -201,7 +210,7 @@ def pattern(fit: FitRecord, order: list[np.ndarray], with_figures: bool = True) 
         width = max(9, *map(len, column))
         title = cluster_title(nouns.cluster(0), name) if with_figures else name
         cells = [shortened(title, width if not name.isdecimal() else WIDTH), *column]
-        if (room := room - max(map(len, cells)) - GAP) < 0 and shown:
+        if (room := room - max(map(columns_of, cells)) - GAP) < 0 and shown:
             break
         shown += 1
         for line, cell in zip(lines, cells, strict=True):
@@ -226,7 +235,7 @@ def pattern(fit: FitRecord, order: list[np.ndarray], with_figures: bool = True) 
 
 def cluster_title(noun: Noun, name: str) -> str:
     """Its name, or else such as "Bloc 2"."""
-    return f"{noun.one.capitalize()} {name}" if name.isdecimal() else name
+    return f"{capital(noun.one)} {name}" if name.isdecimal() else name
 
 
 def _about(fit: FitRecord, order: list[np.ndarray], width: int) -> list[str]:
@@ -240,4 +249,4 @@ def _about(fit: FitRecord, order: list[np.ndarray], width: int) -> list[str]:
             *texts,
         ]
     texts = [listed_within(marked(fit, 1, members), width) for members in order]
-    return [shortened(noun.many.capitalize(), width), *texts]
+    return [shortened(capital(noun.many), width), *texts]

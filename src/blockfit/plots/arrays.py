@@ -12,6 +12,7 @@ from blockfit.analysis.fits import with_data
 from blockfit.core.checks import number
 from blockfit.core.fit import Fit
 from blockfit.core.joint_fit import JointFit
+from blockfit.core.wording import capital
 from blockfit.data.attributes import attributes_of
 from blockfit.errors import InputError
 from blockfit.fitting.joint import with_networks
@@ -245,7 +246,7 @@ class _Panel:
         if starred := [mode for mode in starred if each[mode] or not mode]:
             kinds = dict.fromkeys(nouns.cluster(mode).one for mode in starred)
             notes.append(UNSETTLED.format(" or ".join(kinds)))
-        entries = [swatch(colour, style.capital(meaning)) for colour, meaning in self.picture.key]
+        entries = [swatch(colour, capital(meaning)) for colour, meaning in self.picture.key]
         return Key(entries, self.width - 2 * MARGIN, notes)
 
     def _members(self, mode: int) -> list[np.ndarray]:
@@ -257,7 +258,7 @@ class _Panel:
         if len(self.sizes[1]) > most:
             return []
         known, lines = attributes_of(fit.network, fit.labels[1], 1), []
-        kind = style.capital(fit.nouns.cluster(1).one)
+        kind = capital(fit.nouns.cluster(1).one)
         for at, members in enumerate(self._members(1)):
             name, given = f"{kind} {at + 1}", fit.cluster_names(1)[at]
             name += f", {given}" * (given != str(at + 1))
@@ -288,7 +289,7 @@ class _Panel:
         """Each as full as its side has room for."""
         nouns, titles = self.fit.nouns, []
         for mode, side in enumerate(self.sides):
-            units, cluster = style.capital(nouns.units[mode].many), nouns.cluster(mode).one
+            units, cluster = capital(nouns.units[mode].many), nouns.cluster(mode).one
             forms = (f"{units} by {cluster}, the most typical first", f"{units} by {cluster}")
             fitting = (form for form in forms if width_of(form, KEY_SIZE) <= side)
             titles.append(next(fitting, fitted(units, max(side, 0.6), KEY_SIZE)))

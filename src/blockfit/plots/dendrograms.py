@@ -10,6 +10,7 @@ from scipy.cluster.hierarchy import leaves_list
 from blockfit.analysis.fits import problem_of, with_data
 from blockfit.analysis.indirect import ward_trees
 from blockfit.core.fit import Fit
+from blockfit.core.wording import capital
 from blockfit.plots import style
 from blockfit.plots.keys import key_below, labelled_note, sample, title_above
 from blockfit.plots.lettering import fitted
@@ -70,7 +71,7 @@ def _draw_tree(part: SubFigure, tree: np.ndarray, fit: Fit, mode: int, tall: flo
             colours.append(own if cluster[child] >= 0 else _MIXED)
     axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.7))
     noun, kind = fit.nouns.units[mode].many, fit.nouns.cluster(mode)
-    style.tidy(axes, style.capital(noun), "Ward's distance")
+    style.tidy(axes, capital(noun), "Ward's distance")
     step, far = every(units + 1, tall), height.max() or 1
     entries = [] if is_keyed else [sample(f"One {kind.one}", color=style.INK, lw=0.9)]
     for at, name in enumerate(names * is_keyed):

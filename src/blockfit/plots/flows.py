@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 from blockfit.analysis.comparison.comparing import Agreement, Comparison
 from blockfit.core.fit import Fit
 from blockfit.core.nouns import nouns_of
+from blockfit.core.typical import typical_order
+from blockfit.core.wording import capital
 from blockfit.errors import InputError
 from blockfit.plots import style
 from blockfit.plots.keys import Key, swatch
 from blockfit.plots.lettering import LINE, Line, fitted, name_lines
 from blockfit.plots.margins import cluster_titles, with_size
-from blockfit.plots.order import typical_order
 from blockfit.plots.raster import UNSETTLED
 from blockfit.plots.sheet import GAP, MARGIN, Sheet, column_width, in_columns, title_height
 
@@ -61,7 +62,7 @@ def plot_flows(comparison: Comparison, mode: str | None = None) -> Figure:
         len(agreement.moved)
     )
     notes += [UNSETTLED.format(nouns.cluster(which).one)] * bool(is_starred)
-    entries = [swatch(_BANDS[kind], style.capital(kind)) for kind in drawn]
+    entries = [swatch(_BANDS[kind], capital(kind)) for kind in drawn]
     key = Key(entries, style.WIDTH - 2 * MARGIN, notes)
     top = title_height(title, style.WIDTH) + _HEAD
     bottom = top + np.clip(0.46 * max(counts.shape), 2.6, 6.4)

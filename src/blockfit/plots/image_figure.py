@@ -9,6 +9,7 @@ from matplotlib.patches import Patch
 from blockfit.analysis.fits import with_data
 from blockfit.core.fit import Fit
 from blockfit.core.summary import block_figures
+from blockfit.core.wording import capital
 from blockfit.data.cast import type_names
 from blockfit.plots import style
 from blockfit.plots.answers import answer_name
@@ -80,7 +81,7 @@ def plot_image(fit: Fit, data: Any = None, *, title: str | None = None) -> Figur
         name = names[1][at] if upright else "\n".join(halves[at])
         sheet.text(left + across * (at + 0.5), top - GAP, name, KEY_SIZE, **look)
     ways = ("Sending ", "Receiving ") if fit.one_mode else ("", "")
-    first, second = (style.capital(w + n.many) for w, n in zip(ways, fit.nouns.units, strict=True))
+    first, second = (capital(w + n.many) for w, n in zip(ways, fit.nouns.units, strict=True))
     sheet.text(MARGIN, top + down * rows / 2, first, KEY_SIZE, rotation=90, va="center")
     middle = left + across * columns / 2
     sheet.text(middle, top - above - _AXIS_TITLE / 2, second, KEY_SIZE, ha="center")
@@ -93,7 +94,7 @@ def _type_words(fit: Fit) -> np.ndarray:
     if fit.approach == "categorical":
         words = {name: answer_name(name) for row in fit.types for name in row if name != "dnc"}
         words["dnc"] = _TYPES["dnc"]
-    return np.array([[style.capital(words.get(name, name)) for name in row] for row in fit.types])
+    return np.array([[capital(words.get(name, name)) for name in row] for row in fit.types])
 
 
 def _brief(word: str, width: float, size: float) -> str:

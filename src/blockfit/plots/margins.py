@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from blockfit.core.fit import Fit
+from blockfit.core.wording import capital
 from blockfit.plots import style
 from blockfit.plots.lettering import LINE, Line, fitted, name_lines, width_of, wrapped
 from blockfit.plots.sheet import Sheet, every
@@ -16,7 +17,7 @@ _FEW = 3  # lines that a small cluster may have; a larger one has as many as its
 
 def cluster_titles(fit: Fit, mode: int) -> list[str]:
     """Each cluster's name, or else such as "Bloc 2"."""
-    noun, names = style.capital(fit.nouns.cluster(mode).one), fit.cluster_names(mode)
+    noun, names = capital(fit.nouns.cluster(mode).one), fit.cluster_names(mode)
     return [f"{noun} {name}" if name == str(at) else name for at, name in enumerate(names, 1)]
 
 

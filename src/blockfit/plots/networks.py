@@ -11,6 +11,8 @@ from matplotlib.lines import Line2D
 from blockfit.analysis.diagnostics.cell_costs import CellCosts, Cells
 from blockfit.analysis.fits import with_data
 from blockfit.core.fit import Fit
+from blockfit.core.typical import typical_order
+from blockfit.core.wording import capital
 from blockfit.data.cast import type_names
 from blockfit.errors import InputError
 from blockfit.plots import style
@@ -18,7 +20,6 @@ from blockfit.plots.arrays import headline
 from blockfit.plots.keys import Key, labelled_note, sample
 from blockfit.plots.lettering import LINE, fitted, widest
 from blockfit.plots.margins import cluster_titles, with_size
-from blockfit.plots.order import typical_order
 from blockfit.plots.raster import AGAINST, UNSETTLED, unit_labels
 from blockfit.plots.ring import Ring
 from blockfit.plots.sheet import GAP, MARGIN, Sheet, every, title_height
@@ -159,9 +160,7 @@ class _Columns:
         for points, step, noun, marker in zip(
             modes, self._steps, fit.nouns.units, "os", strict=True
         ):
-            self.entries.append(
-                sample(style.capital(noun.many), marker=marker, color=style.INK, ms=4)
-            )
+            self.entries.append(sample(capital(noun.many), marker=marker, color=style.INK, ms=4))
             count = len(points.labels)
             self.notes += labelled_note(-(-count // step), count, noun.many)
 
@@ -205,7 +204,7 @@ class _Circle:
         plain = f"{fit.nouns.row.many}, with their {kind.one}" if points.names else kind.many
         self.entries = [
             sample(style.shortened(name), marker=style.cluster_marker(at), color=style.INK, ms=4)
-            for at, name in enumerate(marked or [style.capital(plain)])
+            for at, name in enumerate(marked or [capital(plain)])
         ]
 
     def draw(self, sheet: Sheet, top: float) -> tuple[Axes, list[np.ndarray]]:
@@ -224,7 +223,7 @@ def _tie_entries(ties: Cells, fit: Fit) -> list[Line2D]:
     entries = []
     for (inconsistent, negative), (colour, dashes, scale) in _LINES.items():
         if (((ties.costs > 0) == inconsistent) & ((ties.values < 0) == negative)).any():
-            meaning = style.capital(names["PN"[negative]]) + f", {AGAINST}" * inconsistent
+            meaning = capital(names["PN"[negative]]) + f", {AGAINST}" * inconsistent
             entries.append(sample(meaning, color=colour, ls=dashes, lw=1.2 * scale))
     return entries
 

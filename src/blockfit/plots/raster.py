@@ -8,9 +8,9 @@ from blockfit.analysis.diagnostics.cell_costs import CellCosts
 from blockfit.core.fit import Fit
 from blockfit.core.relation import Relation
 from blockfit.core.rescoring import problem_for
+from blockfit.core.typical import typical_order
 from blockfit.data.cast import type_names
 from blockfit.plots import style
-from blockfit.plots.order import typical_order
 
 # In a binned picture, this share of the inked bins is paler than its ties.
 _UNSATURATED = 0.95

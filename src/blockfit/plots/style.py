@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from blockfit.core.files import PathLike, replacing
+from blockfit.core.wording import one_line
 from blockfit.errors import InputError
 
 if TYPE_CHECKING:
@@ -83,13 +84,8 @@ def tidy(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
 
 def shortened(label: Any, most: int = 32) -> str:
     """A label on one line, cut in the middle, since labels often differ only at the end."""
-    text = " ".join(str(label).split())
+    text = one_line(label)
     return text if len(text) <= most else f"{text[: most - 8]}…{text[-7:]}"
-
-
-def capital(text: str) -> str:
-    """With a capital first letter, and the rest as it was."""
-    return text[:1].upper() + text[1:]
 
 
 def figure_format(path: PathLike) -> str:

@@ -23,7 +23,7 @@ from blockfit.core.rescoring import AlteredFit
 from blockfit.core.result import Part, Result, grid
 from blockfit.core.summary import UNSETTLED
 from blockfit.core.table import Column, Table, table_of
-from blockfit.core.wording import percent
+from blockfit.core.wording import capital, percent
 from blockfit.errors import InputError
 
 SIDES = ("first", "second")
@@ -80,7 +80,7 @@ class Agreement:
             f"The {unit.many} that moved between {titles[0]} and {titles[1]}",
             "Each has left its companions. An unsettled one fits just as well elsewhere.",
             moved.sort_values(list(SIDES), kind="stable").reset_index(),
-            {"unit": unit.one.capitalize(), **sides, "unsettled": "Unsettled"},
+            {"unit": capital(unit.one), **sides, "unsettled": "Unsettled"},
         )
         matches = table_of(
             f"The {cluster.many} of {titles[0]} and {titles[1]}, paired by their members",

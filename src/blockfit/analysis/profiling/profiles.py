@@ -20,7 +20,7 @@ from blockfit.core.checks import whole
 from blockfit.core.fit import Fit
 from blockfit.core.result import Part, Result, grid
 from blockfit.core.table import Table, table_of
-from blockfit.core.wording import percent
+from blockfit.core.wording import capital, percent
 from blockfit.data.attributes import attributes_of, by_label
 from blockfit.data.options import listing
 from blockfit.errors import InputError
@@ -172,7 +172,7 @@ class Profile(Result):
                 f"What the {kind.many} are",
                 "The most typical members are those nearest to the mean of all members.",
                 data,
-                {"cluster": cluster, "size": self.fit.nouns.units[mode].many.capitalize()}
+                {"cluster": cluster, "size": capital(self.fit.nouns.units[mode].many)}
                 | {"name": "Proposed name", "typical": "Most typical members"},
             )
             found[f"{prefix}divides"] = table_of(

@@ -5,7 +5,7 @@ import pandas as pd
 
 from blockfit.analysis.tracking.record import TrackingRecord
 from blockfit.core.table import Column, Table, table_of
-from blockfit.core.wording import percent
+from blockfit.core.wording import capital, percent
 
 
 def named_moves(tracking: TrackingRecord) -> pd.DataFrame:
@@ -25,7 +25,7 @@ def moves(tracking: TrackingRecord) -> Table:
         f"The period is the first in the new bloc. Confidence is the share of resamples of the "
         f"{nouns.column.many} in which the same move is found again.{_renewals(tracking)}"
     )
-    columns: dict[str, Column] = {"unit": nouns.row.one.capitalize(), "to_period": "Period"}
+    columns: dict[str, Column] = {"unit": capital(nouns.row.one), "to_period": "Period"}
     columns |= {"from_name": "From bloc", "to_name": "To bloc"}
     columns |= {"confidence": ("Confidence", percent)}
     title = f"The {nouns.row.many} that change bloc"
@@ -36,15 +36,15 @@ def units(tracking: TrackingRecord) -> Table:
     noun, blocs = tracking.nouns.row, tracking.blocs
     names = tracking.group_names.to_numpy()[blocs, np.arange(len(blocs))[:, None]]
     cells = pd.DataFrame(np.where(blocs >= 0, names, "").T, columns=tracking.rows.columns.tolist())
-    cells.insert(0, noun.one.capitalize(), tracking.rows.index.astype(str), allow_duplicates=True)
+    cells.insert(0, capital(noun.one), tracking.rows.index.astype(str), allow_duplicates=True)
     note = f"A blank means that it was absent.{_renewals(tracking)}"
     return Table(f"The bloc of each {noun.one} in each period", note, cells, tracking.rows)
 
 
 def periods(tracking: TrackingRecord) -> Table:
     nouns = tracking.nouns
-    columns = {"period": "Period", "units": nouns.row.many.capitalize()}
-    columns |= {"columns": nouns.column.many.capitalize()}
+    columns = {"period": "Period", "units": capital(nouns.row.many)}
+    columns |= {"columns": capital(nouns.column.many)}
     columns |= {"entered": "Entered", "left": "Left", "moved": "Moved"}
     columns |= {"criterion": "Criterion", "lower_bound": "Lower bound"}
     note = (

@@ -11,8 +11,8 @@ from blockfit.analysis.tracking import summary
 from blockfit.analysis.tracking.moves import RESAMPLES
 from blockfit.analysis.tracking.result import Tracking
 from blockfit.core.nouns import Nouns
-from blockfit.core.wording import percent, shortened
-from blockfit.plots.report.phrases import Item, capital, figure
+from blockfit.core.wording import capital, percent, shortened
+from blockfit.plots.report.phrases import Item, figure
 from blockfit.plots.report.table import Cell, Column, Table
 
 MOST_UNITS, MOST_MOVES, MOST_VOTES = 2_000, 1_000, 8

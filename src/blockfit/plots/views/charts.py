@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from blockfit.analysis import Centrality, DiplomaticPath
 from blockfit.analysis.views.table import DIRECT
+from blockfit.core.wording import capital
 from blockfit.plots import style
 from blockfit.plots.keys import key_below, sample, swatch, title_above
 from blockfit.plots.lettering import fitted
@@ -166,7 +167,7 @@ def plot_method_table(table: pd.DataFrame) -> Figure:
     colours = np.where(table.index.str.startswith(DIRECT), style.POSITIVE, style.POSITIVE_FILL)
     for axes, measure in zip(figure.subplots(1, len(measures), sharey=True), measures, strict=True):
         form = "{:,.7g}" if measure == "criterion" else "{:.2f}"
-        _bars(axes, table[measure].set_axis(names), colours, "", style.capital(measure), form, 2.2)
+        _bars(axes, table[measure].set_axis(names), colours, "", capital(measure), form, 2.2)
         axes.set_xticks([])
         axes.spines["bottom"].set_visible(False)
         axes.xaxis.set_label_position("top")
@@ -195,7 +196,7 @@ def _bars_in_panels(
             values.iloc[part],
             colours[part],
             "",
-            style.capital(str(values.name)),
+            capital(str(values.name)),
             longest=1.15,
         )
         axes.tick_params(

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from blockfit.analysis import TradeOverlap
+from blockfit.core.wording import capital
 from blockfit.data import as_network
 from blockfit.plots import style
 from blockfit.plots.keys import Key, labelled_note, swatch, title_above
@@ -121,7 +122,7 @@ def plot_jaccard(overlap: TradeOverlap | pd.DataFrame) -> Figure:
     axes = figure.add_subplot()
     picture = axes.imshow(table, SIGNED, vmin=-1, vmax=1, aspect="auto", interpolation="none")
     title_above(figure, title)
-    style.tidy(axes, "", *(style.capital(str(each.name or "")) for each in table.axes[::-1]))
+    style.tidy(axes, "", *(capital(str(each.name or "")) for each in table.axes[::-1]))
     texts = [
         [
             fitted(

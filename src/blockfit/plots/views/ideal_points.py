@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from blockfit.analysis.views.ideal_points.scaling import IdealPoints
+from blockfit.core.wording import capital
 from blockfit.plots import style
 from blockfit.plots.views.marks import Groups
 from blockfit.plots.views.point_labels import label_points
@@ -34,7 +35,7 @@ def plot_ideal_points(found: IdealPoints, clusters: Any = None) -> Figure:
     axes = figure.add_subplot()
     fit = found.fits.iloc[-1]
     title = f"W-NOMINATE: {fit['classified']:.1%} of votes classified, APRE {fit['APRE']:.2f}"
-    names = [f"{style.capital(name)} (weight {found.weights[name]:.2f})" for name in table.columns]
+    names = [f"{capital(name)} (weight {found.weights[name]:.2f})" for name in table.columns]
     if len(names) == 1:
         points = np.column_stack([points, table[placed].rank()])
         style.tidy(axes, title, "Dimension 1", "Rank")

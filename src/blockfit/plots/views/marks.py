@@ -14,6 +14,7 @@ from blockfit.analysis.comparison.agreement import by_label
 from blockfit.analysis.results import counted
 from blockfit.core.fit import Fit
 from blockfit.core.partition import cluster_numbers
+from blockfit.core.wording import capital
 from blockfit.errors import InputError
 from blockfit.plots import style
 from blockfit.plots.keys import sample
@@ -80,7 +81,7 @@ class Groups(NamedTuple):
             meaning = f"{counted(len(rest), 'smaller cluster')} ({sizes[rest].sum():,})"
             yield np.isin(self.cluster, rest), meaning, "s", style.EMPTY, style.MUTED
         if self.residual is not None:
-            meaning = f"{style.capital(self.names[self.residual])} ({sizes[self.residual]:,})"
+            meaning = f"{capital(self.names[self.residual])} ({sizes[self.residual]:,})"
             yield self.cluster == self.residual, meaning, "o", style.EMPTY, style.MUTED
 
     def entries(self) -> list[Line2D]:

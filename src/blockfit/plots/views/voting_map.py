@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from blockfit.analysis import Correspondence
 from blockfit.core.fit import Fit
+from blockfit.core.wording import capital
 from blockfit.errors import InputError
 from blockfit.plots import style
 from blockfit.plots.keys import title_above
@@ -41,7 +42,7 @@ def plot_voting_map(
     table = table.iloc[:, :2].dropna()
     if table.empty:
         raise InputError("The voting map needs a table with columns of coordinates.")
-    names = [style.capital(style.shortened(name, 60)) for name in table.columns]
+    names = [capital(style.shortened(name, 60)) for name in table.columns]
     if ours:
         names = [
             f"{name} ({share:.0%} of inertia)"
@@ -56,9 +57,7 @@ def plot_voting_map(
         line(0, color=style.RULE, linewidth=0.6, zorder=0)
     if ours and columns:
         x, y = _plane(coordinates.columns).T
-        meaning = (
-            style.capital(clusters.nouns.column.many) if isinstance(clusters, Fit) else "Columns"
-        )
+        meaning = capital(clusters.nouns.column.many) if isinstance(clusters, Fit) else "Columns"
         axes.scatter(x, y, 9, style.MISSING, marker="+", linewidths=0.6, label=meaning)
     groups = Groups.of(clusters, table.index)
     groups.scatter(axes, points, 22)
