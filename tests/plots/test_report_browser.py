@@ -3,10 +3,12 @@
 import io
 import re
 import shutil
+from base64 import b64decode
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from scipy import sparse
 
 import blockfit
@@ -121,15 +123,19 @@ def small():
     return report(fit.named({1: "<u>One</u>"}), title="<s>$x</s>")
 
 
-@pytest.fixture(scope="module")
-def assembly():
+def assembly_of(states, items, groups):
     """Every cell fits its block, so the array keeps the order of the labels."""
-    rows, columns = np.arange(160) // 80, np.arange(240) // 10
+    rows, columns = np.arange(states) * 2 // states, np.arange(items) * groups // items
     cells = np.where((rows[:, None] + columns) % 2, 1, -1)
     titles = pd.DataFrame({"title": [f"On fisheries, part {at}" for at in range(240)]}, ITEMS)
-    data = Network(cells, STATES, ITEMS, column_attributes=titles)
+    data = Network(cells, STATES[:states], ITEMS[:items], column_attributes=titles[:items])
     fit = blockfit.score(data, Blockmodel(), rows + 1, columns + 1)
     return report(fit.named({2: "The South"}))
+
+
+@pytest.fixture(scope="module")
+def assembly():
+    return assembly_of(160, 240, 4)
 
 
 def test_the_keyboard_reads_each_vote_as_it_was_cast(opened, small):
@@ -181,7 +187,7 @@ def test_a_search_leaves_no_old_tip_and_does_not_hold_the_zoom(opened, assembly)
     page.fill("input", "fisheries")
     assert page.inner_text(".count").startswith("240 matches")
     page.press("input", "Shift+Enter")
-    assert page.inner_text("[aria-current]") == "R239 On fisheries, part 239 (Column cluster 24)"
+    assert page.inner_text("[aria-current]") == "R239 On fisheries, part 239 (Column cluster 4)"
     page.fill("input", "State007")
     assert list(place(pressed(page, "ArrowDown").split(". "))) == [8, 239]
 
@@ -206,6 +212,21 @@ def test_fingers_pinch_and_drag_both_ways_at_phone_width(opened, assembly):
     page.wait_for_function(f"() => scrollY > {top}")
 
 
+def test_a_vote_keeps_to_its_row_and_an_absence_shows_its_sign(opened):
+    votes = pd.DataFrame([["yes"] * 300, ["absent"] * 300], ["Ann", "Bob"], range(300))
+    data = as_network(votes, coding="paper")
+    page = opened(blockfit.score(data, Blockmodel(image="P"), [1, 1], [1] * 300), PHONE)
+
+    def least_red():
+        """In a stretch of Bob's row, clear of its borders."""
+        picture = page.locator("canvas").evaluate("canvas => canvas.toDataURL()").split(",")[1]
+        return np.array(Image.open(io.BytesIO(b64decode(picture))))[47:60, 80:114, 0].min()
+
+    assert least_red() == 255
+    page.fill("input", "150")
+    assert least_red() < 160
+
+
 def test_tables_sort_and_keep_their_names_in_view(opened):
     cells = np.where(np.arange(12) < np.array([[2], [10], [0], [9]]), -1, 1)
     data = Network(cells, ["b10", "b9", "Ä", "c"], list("abcdefghijkl"))
@@ -227,8 +248,8 @@ def test_tables_sort_and_keep_their_names_in_view(opened):
     assert names.first.bounding_box()["x"] == before
 
 
-def test_the_report_prints_whole_on_a4_whatever_was_searched(opened, assembly):
-    page = opened(assembly)
+def test_the_report_prints_whole_on_a4_whatever_was_searched(opened):
+    page = opened(assembly_of(110, 72, 24))
     page.fill("input", "State040")
     pages, texts = printed(page)
     assert {round(float(each.mediabox.width) * 25.4 / 72) for each in pages} == {210}
@@ -237,12 +258,12 @@ def test_the_report_prints_whole_on_a4_whatever_was_searched(opened, assembly):
         for each, text in zip(pages, texts, strict=True)
         for image in each.images
     ]
-    assert [size for size, _ in pictures] == [(240, 80)] * 2
-    assert [labels[:80] for _, labels in pictures] == [STATES[:80], STATES[80:]]
+    assert [size for size, _ in pictures] == [(72, 55)] * 2
+    assert [labels[:55] for _, labels in pictures] == [STATES[:55], STATES[55:110]]
 
     text = " ".join(texts)
-    assert re.findall(r"(State\d+) 0 0% 0 (?:The South|Row cluster 1) 120\b", text) == STATES
-    assert re.findall(r"(R\d+) (?:unsettled )?On \w+, part \d+ 0 0%", text) == ITEMS
+    assert re.findall(r"(State\d+) 0 0% 0 (?:The South|Row cluster 1) 36\b", text) == STATES[:110]
+    assert re.findall(r"(R\d+) (?:unsettled )?On \w+, part \d+ 0 0%", text) == ITEMS[:72]
     assert len(re.findall(r"(?:pos|neg) 100%", text)) == 2 * 24
     assert page.locator("details[open], table.part, table[hidden]").count() == 0
 

@@ -133,3 +133,4 @@ def test_votes_that_the_first_release_selected_get_their_nouns_back():
     data = blockfit.Network(SIGNS, two_mode=True, provenance=about)
     text = methods(blockfit.score(data, Blockmodel(), [1, 1, 2, 2], [1, 1, 2, 2]))
     assert "the resolutions that belong to session 36" in text and "2 blocs of states" in text
+    assert "The votes of one bloc on one group form a block, and each is a tie" in text

@@ -8,8 +8,9 @@ import numpy as np
 
 from blockfit.core.blocktypes import CHARGES
 from blockfit.core.wording import capital
+from blockfit.plots import style
 from blockfit.plots.raster import answers_of
-from blockfit.plots.report.phrases import sentences
+from blockfit.plots.report.phrases import agreeing, sentences
 from blockfit.plots.report.sheets import sheets
 from blockfit.plots.report.subject import Subject
 from blockfit.plots.report.votes import deed
@@ -18,17 +19,17 @@ WITH_SIGNS = ("signed", "binary")
 
 
 def array(subject: Subject) -> dict[str, Any]:
-    nouns, (pages, unlabelled) = subject.nouns, sheets(subject)
+    nouns, (pages, crowded) = subject.nouns, sheets(subject)
     things = dict.fromkeys([nouns.row.one, nouns.column.one])
-    unnamed = " and ".join(dict.fromkeys(nouns.units[mode].many for mode in unlabelled))
+    unnamed = " and ".join(dict.fromkeys(nouns.units[mode].many for mode in crowded))
     return {
         "name": f"{capital(nouns.row.many)} by {nouns.column.many}, in order of cluster",
         "introduction": _introduction(subject),
-        "prompt": f"Find: {', '.join(things)} or {nouns.cluster(0).one}",
+        "prompt": f"Find: {', '.join(things)} or {nouns.cluster(subject.voters).one}",
         "on_paper": sentences(
             f"The array is printed in {len(pages)} parts, from top to bottom." * (len(pages) > 1),
-            f"The {unnamed} are too many to name here. They stand in order of cluster, the most "
-            "typical first." * bool(unnamed),
+            f"There is no room to name all the {unnamed}. The tables of members list them in the "
+            "same order." * bool(unnamed),
         ),
         "sheets": pages,
         "key": subject.picture.key,
@@ -51,17 +52,26 @@ def _introduction(subject: Subject) -> str:
     elif nouns.cluster(0).one != "cluster":
         order = order.replace("clusters", f"{nouns.cluster(0).many} and {nouns.cluster(1).many}")
     dark = f"Dark {nouns.cell.many} go against their block, and so break the pattern."
-    signs = "Close up, they carry a plus or a minus sign." * (fit.approach in WITH_SIGNS)
-    star = "A star marks a name that fits just as well elsewhere."
+    if white := _white_breaks(subject):
+        dark += f" So {agreeing(white, 'does', 'do')} {white:,} of the white ones."
+    star = "A star marks a name that is unsettled, since it fits at least as well elsewhere."
     binned = f"The array is large, so each point blends several {nouns.cell.many}."
     return sentences(
         layout,
         order,
-        sentences(dark, signs) if _is_judged(subject) else "Deeper colours are larger values.",
+        dark if _is_judged(subject) else "Deeper colours are larger values.",
         *subject.picture.notes,
         star * any(flags.any() for flags in fit.unsettled),
         binned * subject.is_binned,
     )
+
+
+def _white_breaks(subject: Subject) -> int:
+    """An absence is white, even where it counts as a no."""
+    if subject.fit.approach != "signed" or subject.is_binned:
+        return 0
+    is_white = np.isclose(subject.picture.colours, style.rgb(style.EMPTY)).all(2)
+    return int((subject.raster.broken[is_white] == 1).sum())
 
 
 def _for_script(subject: Subject) -> dict[str, Any]:

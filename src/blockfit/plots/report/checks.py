@@ -8,7 +8,6 @@ from blockfit.analysis.diagnostics.judging import Judgement
 from blockfit.analysis.inference.resampling import STABLE_JACCARD
 from blockfit.analysis.inference.stability import FIRM, Confidence
 from blockfit.analysis.results import counted
-from blockfit.core import finding
 from blockfit.core.wording import capital, number, percent, rounded_down, spelled
 from blockfit.plots.report.phrases import agreeing, sentences, series
 from blockfit.plots.report.subject import Subject
@@ -22,43 +21,58 @@ def scheme(subject: Subject, confidence: Confidence, mode: int) -> str:
     return confidence.schemes[mode].replace(counted(count, plain), own)
 
 
-def stable_clusters(subject: Subject, confidence: Confidence) -> str:
-    noun, stable = subject.cluster_noun(0), confidence.clusters(0)["stable"].to_numpy()
+def _stable_clusters(subject: Subject, confidence: Confidence, mode: int) -> str:
+    noun, stable = subject.cluster_noun(mode), confidence.clusters(mode)["stable"].to_numpy()
     if stable.all():
         return f"Every {noun.one} is stable."
     if not stable.any():
         return f"No {noun.one} is stable."
-    weak = [heading for heading, ok in zip(subject.headings[0], stable, strict=True) if not ok]
+    weak = [heading for heading, ok in zip(subject.headings[mode], stable, strict=True) if not ok]
     return (
         f"Of the {noun.counted(len(stable))}, {stable.sum()} {agreeing(stable.sum(), 'is', 'are')} "
         f"stable, but {series(weak, 10)} {agreeing(len(weak), 'is', 'are')} not."
     )
 
 
-def loose_units(subject: Subject, confidence: Confidence, named: int = 5) -> str:
-    unit, cluster = subject.nouns.units[0], subject.cluster_noun(0).one
-    stability = confidence.stability(0)
-    if not len(loose := stability[stability < FIRM].sort_values(kind="stable")):
+def _loose_units(subject: Subject, confidence: Confidence, named: int) -> str:
+    unit, cluster = subject.nouns.units[subject.voters], subject.cluster_noun(subject.voters).one
+    kept = confidence.stability(subject.voters)
+    if not len(loose := kept[kept < FIRM].sort_values(kind="stable")):
         return f"Every {unit.one} kept its {cluster} at least {FIRM:.0%} of the time."
-    least = series(f"{label} ({percent(kept)})" for label, kept in loose.head(named).items())
+    least = series(f"{label} ({percent(x)})" for label, x in loose.head(named).items())
     which = f"{', above all' if len(loose) > named else ':'} {least}" * bool(named)
     return (
-        f"Of the {unit.counted(len(stability))}, {len(loose):,} kept "
+        f"Of the {unit.counted(len(kept))}, {len(loose):,} kept "
         f"{agreeing(len(loose), 'its', 'their')} {cluster} less than {FIRM:.0%} of the time{which}."
     )
+
+
+def stability(subject: Subject, confidence: Confidence, named: int = 5) -> str:
+    """Of both modes, since a divide means little if its group falls apart when resampled."""
+    texts = [
+        _stable_clusters(subject, confidence, subject.voters),
+        _loose_units(subject, confidence, named),
+    ]
+    if not subject.fit.one_mode:
+        items = 1 - subject.voters
+        texts += [
+            f"The {subject.cluster_noun(items).many} were checked in the same way, except that "
+            f"each resample {scheme(subject, confidence, items)}.",
+            _stable_clusters(subject, confidence, items),
+        ]
+    return sentences(*texts)
 
 
 def resampled(subject: Subject, confidence: Confidence | None) -> str:
     if confidence is None:
         return f"Stability was not measured for this page. {_run('confidence')} measures it."
-    noun = subject.cluster_noun(0)
+    noun, drawn = subject.cluster_noun(subject.voters), scheme(subject, confidence, subject.voters)
     return sentences(
         f"The model was fitted again to {counted(confidence.resamples, 'resample')} of the data"
         f"{', until that was interrupted' * confidence.interrupted}.",
-        f"Each resample {scheme(subject, confidence, 0)}, and a {noun.one} is called stable if "
-        "much the same members come back together.",
-        stable_clusters(subject, confidence),
-        loose_units(subject, confidence),
+        f"Each resample {drawn}, and a {noun.one} is called stable if much the same members come "
+        "back together.",
+        stability(subject, confidence),
     )
 
 
@@ -82,7 +96,8 @@ def noise(judgement: Judgement) -> str:
 
 
 def not_separate(subject: Subject) -> str:
-    units, clusters = subject.nouns.row.many, subject.cluster_noun(0).many
+    mode = subject.voters
+    units, clusters = subject.nouns.units[mode].many, subject.cluster_noun(mode).many
     return sentences(
         f"Nothing here shows that the {clusters} are separate groups. If the {units} lay along a "
         "smooth scale, the model would still cut them up, and the pieces could be stable and more "
@@ -93,19 +108,20 @@ def not_separate(subject: Subject) -> str:
 
 def better_partition(judgement: Judgement) -> str:
     """Empty unless the checks met one."""
-    least = judgement.rivals.least
+    least = min(judgement.rivals.least, judgement.test.observed if judgement.test else np.inf)
     if least >= judgement.fit.criterion * (1 - 1e-11):
         return ""
-    return f"A better partition exists: the checks met one with the criterion {number(least)}."
+    return (
+        f"A better partition exists, since a later search reached a criterion of {number(least)}."
+    )
 
 
 def out_of_line(subject: Subject, judgement: Judgement) -> str:
-    if "rate" not in judgement.rows or not judgement.inconsistent:
+    units = judgement.columns if subject.voters else judgement.rows
+    if "rate" not in units or not judgement.inconsistent:
         return ""
-    worst = judgement.rows["rate"].nlargest(3).loc[lambda rate: rate > 0]
-    counts = finding.tally(subject.fit)
-    has_zeros = subject.fit.approach == "signed" and counts is not None and counts.neither > 0
-    whole = [f" of its {subject.nouns.cell.many}{' that count' * has_zeros}", "", ""]
+    worst = units["rate"].nlargest(3).loc[lambda rate: rate > 0]
+    whole = [f" of its {subject.nouns.cell.many}{' that count' * subject.has_idle_zeros}", "", ""]
     rates = series(
         f"{label} ({percent(rate)}{of})"
         for (label, rate), of in zip(worst.items(), whole, strict=False)

@@ -12,12 +12,12 @@ MOST_DIVIDES = 7
 
 
 def divides(subject: Subject) -> list[Item]:
-    """The divide that parts the most rows, and that of each row cluster from its nearest."""
-    fit, sizes = subject.fit, subject.sizes[0]
+    """The divide that parts the most voters, and that of each cluster from its nearest."""
+    fit, sizes = subject.fit, subject.sizes[subject.voters]
     if not 1 < len(sizes) <= MOST_CLUSTERS:
         return []
-    positions, types = _positions(subject), _both_ways(subject, np.array(fit.types))
-    weights = np.tile(subject.sizes[1], 1 + fit.one_mode)
+    positions, types = _positions(subject), _by_voters(subject, np.array(fit.types))
+    weights = np.tile(subject.sizes[1 - subject.voters], 1 + fit.one_mode)
     gaps = np.array([np.nansum((positions - each) ** 2, 2) for each in positions]) * weights
     distances = gaps.sum(2)
     if fit.approach not in HOMOGENEITY:
@@ -39,20 +39,22 @@ def divides(subject: Subject) -> list[Item]:
     return found[:MOST_DIVIDES]
 
 
-def _both_ways(subject: Subject, blocks: np.ndarray) -> np.ndarray:
+def _by_voters(subject: Subject, blocks: np.ndarray) -> np.ndarray:
     """A one-mode cluster's row of blocks goes on with those of the ties that it gets."""
-    return np.hstack([blocks, blocks.swapaxes(0, 1)]) if subject.fit.one_mode else blocks
+    if subject.fit.one_mode:
+        return np.hstack([blocks, blocks.swapaxes(0, 1)])
+    return blocks.swapaxes(0, subject.voters)
 
 
 def _positions(subject: Subject) -> np.ndarray:
-    """(row clusters, column clusters, figures)"""
+    """(the voters' clusters, the other mode's, figures)"""
     fit, blocks = subject.fit, subject.fit.description.blocks
     if fit.approach == "categorical":
         types = np.array(fit.types)
         figures = [(types == name) * blocks["densities"] for name in subject.type_names]
     else:
         figures = [blocks[name] for name in _figure_names(subject)]
-    return _both_ways(subject, np.stack(figures, 2))
+    return _by_voters(subject, np.stack(figures, 2))
 
 
 def _figure_names(subject: Subject) -> list[str]:
@@ -61,14 +63,15 @@ def _figure_names(subject: Subject) -> list[str]:
 
 
 def _divide(subject: Subject, one: int, other: int, place: int, is_nearest: bool) -> Item:
-    is_incoming, group = divmod(place, len(subject.sizes[1]))
-    a, b, over = subject.headings[0][one], subject.headings[0][other], subject.headings[1][group]
+    blocs, items = subject.headings[subject.voters], 1 - subject.voters
+    is_incoming, group = divmod(place, len(subject.sizes[items]))
+    a, b, over = blocs[one], blocs[other], subject.headings[items][group]
     verb = f"is closest to {b}, but they differ" if is_nearest else f"and {b} differ"
     if subject.fit.one_mode:
         what = f"in their ties {'from' if is_incoming else 'to'} {over}"
     else:
-        what = f"over {over} ({subject.size(1, group)})"
-    blocks = [(group, at) if is_incoming else (at, group) for at in (one, other)]
+        what = f"over {over} ({subject.size(items, group)})"
+    blocks = [(group, at) if is_incoming or subject.voters else (at, group) for at in (one, other)]
     example = "" if subject.fit.one_mode else _example(subject, one, other, group)
     return Item(a, f"{verb} {what}. {_contrast(subject, blocks)}", example)
 
@@ -102,25 +105,30 @@ def _contrast(subject: Subject, blocks: list[tuple[int, int]]) -> str:
 def _whose(subject: Subject, row: int, column: int) -> str:
     sender, receiver = subject.headings[0][row], subject.headings[1][column]
     if not subject.fit.one_mode:
-        return f"{'on' if subject.voters else 'from'} {sender}"
+        return f"from {receiver if subject.voters else sender}"
     return f"within {sender}" if row == column else f"from {sender} to {receiver}"
 
 
 def _example(subject: Subject, one: int, other: int, group: int) -> str:
-    items, labels = subject.members(1, group), subject.fit.labels[1]
+    voters, mode = subject.voters, 1 - subject.voters
+    items, labels = subject.members(mode, group), subject.fit.labels[mode]
+    heading = subject.headings[mode][group]
     if (answers := subject.answers) is None:
-        typical = series(subject.titled(1, label) for label in labels[items[:3]])
-        return (
-            f"{subject.headings[1][group]} {'includes' if len(items) > 3 else 'holds'} {typical}."
-        )
+        typical = series(subject.titled(mode, label) for label in labels[items[:3]])
+        return f"{heading} {'includes' if len(items) > 3 else 'holds'} {typical}."
     values = np.array([answer.value for answer in answers.answers])
+    cells = answers.cells.swapaxes(0, voters)
     first, second = (
-        values[answers.cells[np.ix_(subject.members(0, at), items)]] for at in (one, other)
+        values[cells[np.ix_(subject.members(voters, at), items)]] for at in (one, other)
     )
     gaps = sum(
         abs((first == value).mean(0) - (second == value).mean(0))
         for value in np.unique(values[~np.isnan(values)])
     )
     item = items[np.argmax(gaps)]
-    a, b = (f"{subject.headings[0][at]}: {as_cast(subject, 0, at, item)}" for at in (one, other))
-    return f"The split is sharpest on {subject.titled(1, labels[item])}. {a}. {b}."
+    a, b = (
+        f"{subject.headings[voters][at]}: {as_cast(subject, voters, at, item)}"
+        for at in (one, other)
+    )
+    sharpest = subject.titled(mode, labels[item])
+    return f"In {heading}, the split is sharpest on {sharpest}. {a}. {b}."

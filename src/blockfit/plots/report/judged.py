@@ -14,7 +14,7 @@ from blockfit.plots.report.methods import judged_methods
 from blockfit.plots.report.methods.source import source_line
 from blockfit.plots.report.page import rendered
 from blockfit.plots.report.pattern import pattern
-from blockfit.plots.report.phrases import sentences
+from blockfit.plots.report.phrases import agreeing, sentences
 from blockfit.plots.report.record import data_record, versions_record
 from blockfit.plots.report.subject import MOST_CLUSTERS, Subject
 
@@ -29,17 +29,18 @@ def judged_html(judgement: Judgement, confidence: Confidence | None, title: str 
         confidence.clusters(mode)["stable"].tolist() if confidence else None
         for mode in subject.modes
     ]
-    test = judgement.test
+    test, voters = judgement.test, subject.voters
     is_noise = test is not None and test.conclusive and not test.structured
     return rendered(
         "report/templates/fit.html",
         title=title or opening.title(subject),
         subtitle=source_line(fit.provenance),
-        tiles=_tiles(subject, judgement, stable[0]),
-        nouns=subject.nouns,
+        tiles=_tiles(subject, judgement, stable[voters]),
+        blocs=subject.nouns.cluster(voters).many,
+        cell=subject.nouns.cell.one,
         lead=sentences(opening.lead(subject), checks.out_of_line(subject, judgement)),
         doubts=[text for text in (checks.noise(judgement) * is_noise, better) if text],
-        portraits=portraits(subject, 0, profiles[0], stable[0]),
+        portraits=portraits(subject, voters, profiles[voters], stable[voters]),
         divides=divides(subject),
         sureness=[
             checks.resampled(subject, confidence),
@@ -74,8 +75,9 @@ def judged_html(judgement: Judgement, confidence: Confidence | None, title: str 
 def _tiles(subject: Subject, judgement: Judgement, stable: list[bool] | None) -> list[opening.Tile]:
     tiles = opening.fit_tiles(subject)
     if stable is not None:
-        clusters = subject.cluster_noun(0).many
-        tiles.append((f"{sum(stable)} of {len(stable)}", f"{clusters} are stable when resampled"))
+        noun, count = subject.cluster_noun(subject.voters), sum(stable)
+        clusters = f"{agreeing(len(stable), *noun)} {agreeing(count, 'is', 'are')}"
+        tiles.append((f"{count} of {len(stable)}", f"{clusters} stable when resampled"))
     if (test := judgement.test) is not None and test.conclusive:
         verdict = "More than noise" if test.structured else "May be noise"
         tiles.append((verdict, f"against shuffled data, p = {test.p_value:.2g}"))

@@ -109,7 +109,7 @@ def _listing(
     ]
     marks = {}
     if any(unsettled):
-        marks["Unsettled"] = f"Another {subject.cluster_noun(mode).one} is just as good for it."
+        marks["Unsettled"] = f"Another {subject.cluster_noun(mode).one} is at least as good for it."
     if pd.isna(values).any():
         marks["A dash"] = "There is nothing to count, or nowhere else to go."
     head = [Column(capital(subject.nouns.units[mode].one)), *columns.values()]
@@ -119,7 +119,7 @@ def _listing(
 
 def _columns(subject: Subject, mode: int) -> dict[str, Column]:
     cells, cluster = subject.nouns.cell.many, subject.cluster_noun(mode).one
-    zeros = ", leaving out any that count neither way" * (subject.fit.approach == "signed")
+    zeros = ", leaving out any that count neither way" * subject.has_idle_zeros
     return {
         "rank": Column("Rank", f"Its place in its {cluster}, where 1 is the most typical."),
         "inconsistencies": Column("Breaks", f"How many of its {cells} break the pattern."),
@@ -128,7 +128,10 @@ def _columns(subject: Subject, mode: int) -> dict[str, Column]:
         "next_best": Column(
             "Next best", f"The other {cluster} that would suit it best.", kind="words"
         ),
-        "margin": Column("Margin", "How much the criterion would rise if it alone moved there."),
+        "margin": Column(
+            "Margin",
+            "How much the criterion would rise if it alone moved there, or fall if negative.",
+        ),
         "stability": Column(
             "Stability",
             f"The share of resamples in which it keeps its {cluster}. This is not the chance "

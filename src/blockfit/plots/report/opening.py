@@ -12,19 +12,18 @@ PARTITION = "A partition is any way of forming the clusters, and the best has th
 
 
 def title(subject: Subject) -> str:
-    fit = subject.fit
-    units = subject.nouns.row.counted(len(fit.labels[0]))
-    return f"{units} in {subject.nouns.cluster(0).counted(len(fit.types))}"
+    nouns, mode, sizes = subject.nouns, subject.voters, subject.sizes[subject.voters]
+    return f"{nouns.units[mode].counted(sizes.sum())} in {nouns.cluster(mode).counted(len(sizes))}"
 
 
 def lead(subject: Subject) -> str:
-    fit, counts = subject.fit, finding.tally(subject.fit)
     neither = "What the pattern neither asks for nor rules out, such as a zero, counts neither way."
     return sentences(
-        finding.opening(fit),
+        finding.opening(subject.fit),
         _pattern(subject),
-        finding.agreement(fit),
-        neither * bool(counts and counts.neither),
+        *subject.picture.notes,  # an absence that counts as a no is among the "votes" that follow
+        finding.agreement(subject.fit),
+        neither * bool(subject.tally.neither),
     )
 
 
@@ -39,8 +38,7 @@ def _pattern(subject: Subject) -> str:
 
 
 def fit_tiles(subject: Subject) -> list[Tile]:
-    counts = finding.tally(subject.fit)
-    if not counts or not sum(counts):
+    if not sum(counts := subject.tally):
         return []
     if counts.neither:
         cells = f"{subject.nouns.cell.many} that count either way fit the pattern"
@@ -59,5 +57,5 @@ def proof_tile(fit: Any, is_beaten: bool = False) -> Tile:
         return "Not searched", "no better partition was sought"
     if fit.lower_bound > 0:
         gap = finding.gap_share(fit.criterion, fit.lower_bound)
-        return "Best found", f"and within {gap} of the best possible"
+        return "Best found", f"the best possible is at most {gap} better"
     return "Best found", "not proved to be the best possible"

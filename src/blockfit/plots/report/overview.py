@@ -32,14 +32,14 @@ def overview_html(fit: Fit | JointFit, data: Any = None, title: str | None = Non
 
 
 def _of_answers(subject: Subject) -> dict[str, Any]:
-    fit = subject.fit
+    fit, voters = subject.fit, subject.voters
     return {
         "title": opening.title(subject),
         "subtitle": source_line(fit.provenance),
         "tiles": [*opening.fit_tiles(subject), opening.proof_tile(fit)],
         "lead": [opening.lead(subject)],
         "findings": [
-            (f"Who the {subject.nouns.cluster(0).many} are", portraits(subject, 0)),
+            (f"Who the {subject.nouns.cluster(voters).many} are", portraits(subject, voters)),
             ("What divides them", divides(subject)),
         ],
         "proof": _proof(fit, finding.criterion(fit)),

@@ -1,5 +1,6 @@
 """The table of blocks: each one's type, and how closely it keeps to it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -44,10 +45,7 @@ def pattern(subject: Subject) -> Pattern:
         "The pattern",
         [
             Column(capital(subject.cluster_noun(0).one)),
-            *(
-                Column(subject.headings[1][at], _holds(subject, at), subject.size(1, at))
-                for at in across
-            ),
+            *(Column(subject.headings[1][at], note=subject.size(1, at)) for at in across),
         ],
         [
             [
@@ -57,7 +55,7 @@ def pattern(subject: Subject) -> Pattern:
             for row in down
         ],
         "grid",
-        _marks(subject, words, bool(np.isnan(figures).any())),
+        (*_groups(subject), *_marks(subject, words, bool(np.isnan(figures).any()))),
     )
     cut = f"Only the first {MOST_CLUSTERS} clusters of each kind are shown."
     caption = sentences(
@@ -69,13 +67,15 @@ def pattern(subject: Subject) -> Pattern:
     return Pattern(caption, table)
 
 
-def _holds(subject: Subject, cluster: int) -> str:
-    """The opening has told who is in each cluster of rows."""
-    if subject.fit.one_mode:
-        return ""
-    labels = subject.labels(1, cluster)
-    typical = series(subject.titled(1, label) for label in labels[:TYPICAL_SHOWN])
-    return f"{'The most typical are' if len(labels) > TYPICAL_SHOWN else 'It holds'} {typical}."
+def _groups(subject: Subject) -> Iterator[tuple[str, str]]:
+    """What is in the clusters that the opening has not described."""
+    mode = 1 - subject.voters
+    headings = [] if subject.fit.one_mode else subject.headings[mode][:MOST_CLUSTERS]
+    for cluster, heading in enumerate(headings):
+        labels = subject.labels(mode, cluster)
+        typical = series(subject.titled(mode, label) for label in labels[:TYPICAL_SHOWN])
+        which = "The most typical are" if len(labels) > TYPICAL_SHOWN else "It holds"
+        yield heading, f"{which} {typical}."
 
 
 def _marks(subject: Subject, words: np.ndarray, any_unseen: bool) -> tuple[tuple[str, str], ...]:

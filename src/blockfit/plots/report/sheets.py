@@ -14,10 +14,11 @@ from blockfit.plots import style
 from blockfit.plots.report.subject import Subject
 
 WIDTH, HEIGHT, TOP = 180, 250, 5
-LEAST_LINE, LARGEST_CELL, TYPE_SIZE = 1.65, 7.0, 2.6
+LEAST_LINE, LARGEST_CELL, TYPE_SIZE = 2.2, 7.0, 2.6  # the least line takes type of 6 points
+ROOMY_LINE = 2.7
 LETTER, CAPITAL = 0.6, 0.8  # generous mean widths, as shares of the type size
 LABEL_LENGTH, NAME_LENGTH = 30, 16
-MOST_SHEETS = 5
+MOST_SHEETS = 7
 UNLABELLED_HEIGHT = 150
 
 
@@ -41,28 +42,30 @@ class Sheet(NamedTuple):
 
 
 def sheets(subject: Subject) -> tuple[list[Sheet], list[int]]:
-    """(the sheets from top to bottom, the modes whose units are too many to be named)"""
+    """(the sheets from top to bottom, the modes whose units are too many for all to be named)"""
     axes = subject.picture.axes
     labels = [_labels(subject, mode) for mode in (0, 1)]
     rows, columns = (axis.bins for axis in axes)
     if rows > MOST_SHEETS * (HEIGHT - TOP) / LEAST_LINE:
         labels[0] = []
-    fewest_sheets = math.ceil(rows * LEAST_LINE / (HEIGHT - TOP))
-    likely_size = min((HEIGHT - TOP) * fewest_sheets / rows, TYPE_SIZE)
-    left = _room(labels[0], likely_size)
+    left = _room(labels[0], TYPE_SIZE)
     right = _room([name[:NAME_LENGTH] for name in subject.headings[0]], TYPE_SIZE) + 1
     across = min((WIDTH - left - right) / columns, LARGEST_CELL)
-    if across < LEAST_LINE:
-        labels[1] = []
-    bottom = _room(labels[1], min(across, TYPE_SIZE))
+    step = 1 if across >= LEAST_LINE else math.ceil(ROOMY_LINE / across)
+    labels[1] = [label * (at % step == 0) for at, label in enumerate(labels[1])]
+    column_type_size = min(across * step, TYPE_SIZE)
+    bottom = _room(labels[1], column_type_size)
     room = HEIGHT - TOP - bottom if labels[0] else UNLABELLED_HEIGHT
     count = math.ceil(rows / int(room / LEAST_LINE)) if labels[0] else 1
-    down = min(room / math.ceil(rows / count), max(across, 4) if labels[0] else LARGEST_CELL)
+    down = min(
+        room / math.ceil(rows / count), max(across, ROOMY_LINE) if labels[0] else LARGEST_CELL
+    )
     if subject.fit.one_mode and across >= LEAST_LINE:
         down = min(down, across)
-    layout = _Layout(subject, labels, left, bottom, (down, across), min(down, likely_size))
+    layout = _Layout(subject, labels, left, bottom, (down, across), column_type_size)
     cuts = np.linspace(0, rows, count + 1).round().astype(int).tolist()
-    return [layout.sheet(*part) for part in pairwise(cuts)], [m for m in (0, 1) if not labels[m]]
+    crowded = [mode for mode in (0, 1) if not labels[mode] or not all(labels[mode])]
+    return [layout.sheet(*part) for part in pairwise(cuts)], crowded
 
 
 def _labels(subject: Subject, mode: int) -> list[str]:
@@ -86,7 +89,7 @@ class _Layout(NamedTuple):
     left: float
     bottom: float
     cell: tuple[float, float]
-    row_type_size: float
+    column_type_size: float
 
     def sheet(self, start: int, end: int) -> Sheet:
         """With the rows from `start` up to `end`."""
@@ -97,10 +100,11 @@ class _Layout(NamedTuple):
         borders += [f"M{x:.2f} {ys[0]:.2f}V{ys[-1]:.2f}" for x in xs]
         texts = [*self._names(0, ys, xs[-1] + 1), *self._names(1, xs, TOP / 2)]
         for at, label in enumerate(self.labels[0][start:end]):
-            texts.append(Text(label, self.left - 1, TOP + (at + 0.5) * down, self.row_type_size))
+            texts.append(Text(label, self.left - 1, TOP + (at + 0.5) * down, min(down, TYPE_SIZE)))
         for at, label in enumerate(self.labels[1]):
-            x, size = self.left + (at + 0.5) * across, min(across, TYPE_SIZE)
-            texts.append(Text(label, x, ys[-1] + 1, size, upright=True))
+            if label:
+                x = self.left + (at + 0.5) * across
+                texts.append(Text(label, x, ys[-1] + 1, self.column_type_size, upright=True))
         return Sheet(
             WIDTH,
             round(ys[-1] + self.bottom, 2),

@@ -24,7 +24,10 @@ _TITLE_LENGTH = 70
 
 
 class Subject:
-    """Modes and clusters count from 0."""
+    """Modes and clusters count from 0.
+
+    voters: the mode that the finding is about. It is the rows, unless votes were transposed.
+    """
 
     def __init__(self, fit: Fit) -> None:
         assert fit.network is not None
@@ -36,7 +39,7 @@ class Subject:
         self.fit, self.nouns = fit, fit.nouns
         self.signs = type_names(fit.provenance)
         self.modes = range(len(fit.mode_nouns))
-        self.voters = int(self.nouns.cluster(0).one == "group")  # votes may have been transposed
+        self.voters = int(self.nouns.cluster(0).one == "group")
         self.sizes = [np.bincount(cluster) for cluster in fit.partition]
         self.titles = [screen.titles_of(fit, mode) for mode in (0, 1)]
         self.headings = [
@@ -64,6 +67,16 @@ class Subject:
 
     def labels(self, mode: int, cluster: int) -> list[str]:
         return list(map(str, self.fit.labels[mode][self.members(mode, cluster)]))
+
+    @cached_property
+    def tally(self) -> finding.Tally:
+        """All 0 where cells are not counted."""
+        return finding.tally(self.fit) or finding.Tally(0, 0, 0)
+
+    @property
+    def has_idle_zeros(self) -> bool:
+        """Whether some signed cells count neither for nor against the pattern."""
+        return self.fit.approach == "signed" and self.tally.neither > 0
 
     @cached_property
     def raster(self) -> Raster:

@@ -78,6 +78,10 @@ def _relation(subject: Subject) -> Iterator[str]:
             f"{text} of {unit.many}" for text, unit in zip(clusters, nouns.units, strict=True)
         ]
     yield f"We analysed {data}, and fitted {APPROACHES[fit.approach]} with {series(clusters)}."
+    if nouns.cell.one == "vote" and not fit.one_mode:
+        bloc, group = (subject.cluster_noun(at).one for at in (subject.voters, 1 - subject.voters))
+        ties = ", and each is a tie with the sign of its code" * (fit.approach == "signed")
+        yield f"The votes of one {bloc} on one {group} form a block{ties}."
     if model.k is None and model.image == "balance" and fit.method != "score":
         yield "The number of clusters was not fixed in advance."
     relation = problem_for(fit, subject.network, answers=True).relation
@@ -103,20 +107,20 @@ def _chance(judgement: Judgement) -> Iterator[str]:
     if (test := judgement.test) is not None and test.conclusive:
         yield (
             f"In a permutation test with the seed {test.seed}, we refitted the model to "
-            f"{len(test.shuffled)} shuffled arrays with the same row and column totals. Their mean "
-            f"criterion was {test.shuffled.mean():.6g}, against {test.observed:.6g} for the data "
-            f"by the same search (p = {test.p_value:.2g})."
+            f"{len(test.shuffled)} shuffled arrays with the same row and column totals, and to the "
+            f"data, each by {counted(test.runs, 'run')} of the local search. The mean criterion "
+            f"was {test.shuffled.mean():.6g} for the shuffled arrays, against {test.observed:.6g} "
+            f"for the data (p = {test.p_value:.2g})."
         )
 
 
 def _stability(subject: Subject, confidence: Confidence) -> Iterator[str]:
-    noun = subject.cluster_noun(0).one
+    noun = subject.cluster_noun(subject.voters).one
     yield (
         "To measure stability, we refitted the model to "
         f"{counted(confidence.resamples, 'resample')} with the seed {confidence.seed}. "
-        f"Each resample {checks.scheme(subject, confidence, 0)}. "
+        f"Each resample {checks.scheme(subject, confidence, subject.voters)}. "
         f"We call a {noun} stable if its mean Jaccard index with the most similar {noun} of each "
         f"resample is at least {STABLE_JACCARD}."
     )
-    yield checks.stable_clusters(subject, confidence)
-    yield checks.loose_units(subject, confidence, named=0)
+    yield checks.stability(subject, confidence, named=0)

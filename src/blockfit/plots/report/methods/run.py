@@ -52,7 +52,9 @@ def _search(fit: Any) -> Iterator[str]:
         search = _HEURISTICS.get(fit.method, _HEURISTICS["search"])
         yield f"We minimised the criterion by {search}{seed}."
         if (runs := figures.get("runs", 0)) > 1 and (hits := figures.get("hits")):
-            yield f"The best value was reached in {hits:,} of its {runs:,} runs."
+            yield f"Of its {runs:,} runs, {hits:,} reached the least value that it found."
+        if children := figures.get("children"):
+            yield f"Another {counted(children, 'run')} began from pairs of earlier results."
         if fit.method in EXACT_METHODS or (solver and fit.lower_bound > 0):
             yield f"We then used {solver} to seek a better partition or a proof that there is none."
     if "start" in settings:

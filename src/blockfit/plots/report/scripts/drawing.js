@@ -1,11 +1,13 @@
 // Draws what a View shows on its canvas.
 
-const LABELLED_CELL = 9, MOST_OUTLINED = 60;
+const LABELLED_CELL = 9, MOST_OUTLINED = 60, PALE = 220;
 const INK = "#1a1a1a", MARK = "#d4007a", FONT = "system-ui, sans-serif";
 
 class Drawing {
   constructor(canvas, view, picture, cells) {
     Object.assign(this, { canvas, view, picture, cells, pen: canvas.getContext("2d") });
+    this.colours = picture.getContext("2d").getImageData(0, 0, picture.width, picture.height).data;
+    this.thinned = element("canvas");
     view.addEventListener("change", () => this.draw());
   }
 
@@ -53,9 +55,8 @@ class Drawing {
     pen.beginPath();
     pen.rect(origin[1], origin[0], size[1], size[0]);
     pen.clip();
-    pen.imageSmoothingEnabled = Math.min(...cell) * window.devicePixelRatio < 1;
-    pen.imageSmoothingQuality = "high";
-    pen.drawImage(this.picture, view.pixel(1, 0), view.pixel(0, 0), bins[1] * cell[1], bins[0] * cell[0]);
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(this.thinnedPicture(), view.pixel(1, 0), view.pixel(0, 0), bins[1] * cell[1], bins[0] * cell[0]);
     if (Math.min(...cell) >= LABELLED_CELL) this.drawCells();
     for (const mode of BOTH) for (const edge of view.modes[mode].edges) this.band(mode, edge, 0, INK, 1.2);
     for (const mode of BOTH) this.drawMatches(mode);
@@ -68,6 +69,16 @@ class Drawing {
       this.drawLabels(mode);
       this.drawClusterNames(mode);
     }
+  }
+
+  // Bins are blended only in a mode that has more of them than pixels, so no vote leaks into the next row.
+  thinnedPicture() {
+    const { bins, cell } = this.view;
+    const [height, width] = BOTH.map((mode) => Math.ceil(bins[mode] * Math.min(cell[mode] * window.devicePixelRatio, 1)));
+    const pen = Object.assign(this.thinned, { width, height }).getContext("2d");
+    pen.imageSmoothingQuality = "high";
+    pen.drawImage(this.picture, 0, 0, width, height);
+    return this.thinned;
   }
 
   // Outlines `count` whole rows or columns; a count of 0 gives a line.
@@ -85,11 +96,11 @@ class Drawing {
     const { pen, view } = this, { means, broken } = this.cells;
     const shown = BOTH.map((mode) => view.visible(mode)), arm = Math.min(...view.cell) / 4;
     for (const mode of BOTH) for (const bin of shown[mode]) this.band(mode, bin, 0, "#fff9", 0.6);
-    pen.fillStyle = "#fff";
     for (const row of view.data.hasSigns ? shown[0] : []) {
       for (const column of shown[1]) {
         const at = row * view.bins[1] + column, x = view.pixel(1, column + 0.5), y = view.pixel(0, row + 0.5);
         if (broken[at] !== 1) continue;
+        pen.fillStyle = this.colours.subarray(4 * at, 4 * at + 3).every((part) => part > PALE) ? INK : "#fff";
         pen.fillRect(x - arm, y - 0.6, 2 * arm, 1.2);
         if (view.data.signed ? means[at] > 0 : means[at]) pen.fillRect(x - 0.6, y - arm, 1.2, 2 * arm);
       }
