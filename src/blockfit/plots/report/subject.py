@@ -39,7 +39,7 @@ class Subject:
         self.fit, self.nouns = fit, fit.nouns
         self.signs = type_names(fit.provenance)
         self.modes = range(len(fit.mode_nouns))
-        self.voters = int(self.nouns.cluster(0).one == "group")
+        self.voters = self.nouns.voters
         self.sizes = [np.bincount(cluster) for cluster in fit.partition]
         self.titles = [screen.titles_of(fit, mode) for mode in (0, 1)]
         self.headings = [
