@@ -134,3 +134,17 @@ def test_labels_neither_steer_nor_overrun_the_terminal():
     fit = scored(pd.DataFrame(SIGNS, labels, labels[:50]), (2, 2))
     assert "\x1b" not in f"{fit}{fit.details()}"
     assert max(len(line.encode("gbk")) for line in str(fit).splitlines()) <= 100  # 2 bytes if wide
+
+
+def test_a_proof_says_when_it_holds_only_under_constraints():
+    cells = pd.DataFrame(SIGNS[:5, :4], list("abcde"), list("wxyz"))
+    for data in (cells, {"a": cells, "b": cells}):
+        free = blockfit.fit(data, Blockmodel((2, 2)), seed=1)
+        held = blockfit.fit(data, Blockmodel((2, 2)), seed=1, fix_rows=[1, 1, 2, 2, 2])
+        assert "constraints" not in finding.proof(free)
+        assert "no partition that meets the constraints" in finding.proof(held)
+
+
+def test_votes_among_one_set_of_units_say_who_casts_them():
+    votes = pd.DataFrame([["yes", "no"], ["yes", "yes"]], list("AB"), list("AB"))
+    assert "How each bloc (down) votes on each bloc (across)" in str(scored(votes, 2))

@@ -101,7 +101,7 @@ def test_constraints_search_and_proof_are_told():
         "Ties from a unit to itself were ignored.",
         "iterated local search, with the random seed 7.",
         "limited to 9 seconds",
-        "It is proved that no partition does better",
+        "It is proved that no partition that meets the constraints does better",
         f"We used blockfit {metadata.version('blockfit')}",
     ):
         assert part in text

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blockfit.core.blocktypes import CHARGES, HOMOGENEITY
+from blockfit.core.constraints import NONE
 from blockfit.core.fit_record import FitRecord
 from blockfit.core.method_names import HEURISTICS
 from blockfit.core.nouns import Noun
@@ -147,19 +148,26 @@ def proof(fit: Any, advice: bool = True) -> str:
 
     advice: also say what to do for a bound, or a tighter one. A paper's text leaves that out.
     """
+    allowed = " that meets the constraints" * _is_constrained(fit)
     if fit.status == "optimal":
-        return "It is proved that no partition does better under this model."
+        return f"It is proved that no partition{allowed} does better under this model."
     text = _NOT_SEARCHED.get(fit.method, "This is the best partition found")
     if fit.method not in _NOT_SEARCHED:
         text += " before the run was interrupted." if fit.stopped == "interrupted" else "."
     if fit.lower_bound > 0:
         text += (
-            f" None can have a criterion below {number(fit.lower_bound)} (the lower bound), so the "
-            f"best possible is at most {gap_share(fit.criterion, fit.lower_bound)} lower."
+            f" None{allowed} can have a criterion below {number(fit.lower_bound)} (the lower "
+            f"bound), so the best possible is at most {gap_share(fit.criterion, fit.lower_bound)} "
+            "lower."
         )
     elif not advice:
         text += " It is not proved to be the best possible."
     return f"{text} {_advice(fit)}".strip() if advice else text
+
+
+def _is_constrained(fit: Any) -> bool:
+    models = [fit.model] if isinstance(fit, FitRecord) else fit.model.models.values()
+    return any(each.row_constraints != NONE or each.column_constraints != NONE for each in models)
 
 
 def _advice(fit: Any) -> str:

@@ -164,6 +164,8 @@ def pattern_key(fit: FitRecord, with_figures: bool = True) -> str:
     """How to read `block_texts`."""
     nouns, words, used = fit.nouns, type_words(fit), set(np.ravel(fit.types).tolist())
     pair = tuple(f"each {finding.cluster_noun(fit, mode).one}" for mode in (0, 1))
+    if fit.one_mode:
+        pair = f"{pair[0]} (down)", f"{pair[1]} (across)"
     if nouns.cell.one == "vote" and fit.approach in ("signed", "categorical"):
         text = f"How {pair[nouns.voters]} votes on {pair[1 - nouns.voters]}"
         figure = "the share of its votes that go that way"
@@ -173,8 +175,6 @@ def pattern_key(fit: FitRecord, with_figures: bool = True) -> str:
             "binary": "the share of cells that are ties",
             "categorical": "the share of cells with that answer",
         }.get(fit.approach, "their mean")
-        if fit.one_mode:
-            pair = f"{pair[0]} (down)", f"{pair[1]} (across)"
         text = "The ties of {} to {}".format(*pair)
     text += f", and {figure}" * with_figures
     meanings = {name: _TYPES[name] for name in sorted(used - {*words}) if name in _TYPES}
