@@ -5,7 +5,7 @@ import pandas as pd
 from blockfit.analysis.diagnostics.judging import Judgement
 from blockfit.analysis.inference.stability import Confidence
 from blockfit.analysis.profiling.profiles import profile
-from blockfit.core import finding, summary
+from blockfit.core import finding
 from blockfit.plots.report import checks, opening
 from blockfit.plots.report.array import array
 from blockfit.plots.report.divides import divides
@@ -15,7 +15,7 @@ from blockfit.plots.report.methods.source import source_line
 from blockfit.plots.report.page import rendered
 from blockfit.plots.report.pattern import pattern
 from blockfit.plots.report.phrases import agreeing, sentences
-from blockfit.plots.report.record import data_record, versions_record
+from blockfit.plots.report.record import fit_record
 from blockfit.plots.report.subject import MOST_CLUSTERS, Subject
 
 
@@ -46,10 +46,7 @@ def judged_html(judgement: Judgement, confidence: Confidence | None, title: str 
             checks.resampled(subject, confidence),
             sentences(checks.noise(judgement), checks.not_separate(subject)),
         ],
-        proof=[
-            sentences(finding.criterion(fit), opening.PARTITION),
-            sentences(finding.proof(fit), better, finding.alternatives(fit)),
-        ],
+        proof=opening.proof(fit, finding.criterion(fit), better),
         pattern=pattern(subject),
         array=array(subject),
         modes=[
@@ -66,9 +63,7 @@ def judged_html(judgement: Judgement, confidence: Confidence | None, title: str 
         shuffled=checks.shuffled(judgement),
         chance=checks.chance(subject, judgement),
         methods=judged_methods(subject, judgement, confidence),
-        record=summary.facts(fit)
-        | data_record(fit.provenance)
-        | versions_record(fit.description.versions),
+        record=fit_record(fit),
     )
 
 

@@ -8,7 +8,6 @@ from blockfit.plots.report.phrases import sentences
 from blockfit.plots.report.subject import Subject
 
 Tile = tuple[str, str]
-PARTITION = "A partition is any way of forming the clusters, and the best has the least criterion."
 
 
 def title(subject: Subject) -> str:
@@ -45,6 +44,15 @@ def fit_tiles(subject: Subject) -> list[Tile]:
         counting = counts.fitting + counts.breaking
         return [(f"{counts.fitting:,} of {counting:,}", cells)] * bool(counting)
     return [(shares(counts)[0], f"of the {subject.nouns.cell.many} fit the pattern")]
+
+
+def proof(fit: Any, criterion: str, better: str = "") -> list[str]:
+    """Paragraphs on a Fit or a JointFit. The others are sentences to put into them."""
+    best = "A partition is any way of forming the clusters, and the best has the least criterion."
+    return [
+        sentences(criterion, best),
+        sentences(finding.proof(fit), better, finding.alternatives(fit)),
+    ]
 
 
 def proof_tile(fit: Any, is_beaten: bool = False) -> Tile:

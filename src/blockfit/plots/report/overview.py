@@ -16,8 +16,8 @@ from blockfit.plots.report.methods import fit_methods, joint_methods
 from blockfit.plots.report.methods.source import source_line
 from blockfit.plots.report.page import rendered
 from blockfit.plots.report.pattern import pattern
-from blockfit.plots.report.phrases import sentences, series
-from blockfit.plots.report.record import data_record, versions_record
+from blockfit.plots.report.phrases import series
+from blockfit.plots.report.record import data_record, fit_record, versions_record
 from blockfit.plots.report.subject import Subject
 from blockfit.plots.report.table import Column, Table
 
@@ -42,14 +42,12 @@ def _of_answers(subject: Subject) -> dict[str, Any]:
             (f"Who the {subject.nouns.cluster(voters).many} are", portraits(subject, voters)),
             ("What divides them", divides(subject)),
         ],
-        "proof": _proof(fit, finding.criterion(fit)),
+        "proof": opening.proof(fit, finding.criterion(fit)),
         "costs": None,
         "relations": [_relation("The pattern", subject)],
         "modes": [members(subject, mode) for mode in subject.modes],
         "methods": fit_methods(subject),
-        "record": summary.facts(fit)
-        | data_record(fit.provenance)
-        | versions_record(fit.description.versions),
+        "record": fit_record(fit),
     }
 
 
@@ -89,7 +87,7 @@ def _of_relations(fit: JointFit) -> dict[str, Any]:
             *((f"The clusters of the {mode}", portraits(*at)) for mode, at in places.items()),
             *((f"What divides them in {name}", divides(each)) for name, each in subjects.items()),
         ],
-        "proof": _proof(fit, criterion),
+        "proof": opening.proof(fit, criterion),
         "costs": _costs(fit),
         "relations": [_relation(f"The pattern of {name}", each) for name, each in subjects.items()],
         "modes": [
@@ -99,13 +97,6 @@ def _of_relations(fit: JointFit) -> dict[str, Any]:
         "methods": joint_methods(fit, subjects),
         "record": record | versions_record(first.fit.description.versions),
     }
-
-
-def _proof(fit: Fit | JointFit, criterion: str) -> list[str]:
-    return [
-        sentences(criterion, opening.PARTITION),
-        sentences(finding.proof(fit), finding.alternatives(fit)),
-    ]
 
 
 def _relation(heading: str, subject: Subject) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from blockfit.core import summary
+from blockfit.core.fit import Fit
 from blockfit.data.sidecar import origin
 from blockfit.plots.report.methods.source import file_name
 
@@ -30,6 +32,11 @@ def data_record(provenance: dict[str, Any]) -> dict[str, str]:
 
 def versions_record(versions: Mapping[str, str]) -> dict[str, str]:
     return {"Versions": ", ".join(" ".join(pair) for pair in versions.items())}
+
+
+def fit_record(fit: Fit) -> dict[str, str]:
+    versions = fit.description.versions
+    return summary.facts(fit) | data_record(fit.provenance) | versions_record(versions)
 
 
 def record_terms(record: Mapping[str, str]) -> dict[str, str]:
