@@ -221,3 +221,10 @@ def test_dense_and_sparse_cells_have_one_checksum_and_the_same_decimals(shape):
     assert full.checksum == listed.checksum
     assert full.decimals.denominator == listed.decimals.denominator == 1000
     assert (full.decimals.integers == np.nan_to_num(cells) * 1000).all()
+
+
+def test_constraints_take_whole_floats():
+    by_floats = Constraints(min_size=2.0, max_size=np.array([3.0, 4.0]), inside={"a": 1.0})
+    assert repr(by_floats) == repr(Constraints(min_size=2, max_size=(3, 4), inside={"a": 1}))
+    with pytest.raises(InputError, match="whole numbers"):
+        Constraints(min_size=2.5)

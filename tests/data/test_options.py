@@ -127,3 +127,19 @@ def test_commands_refuse(command, capsys, tmp_path):
     assert main(command.split()) == 2
     assert [word for word in command.split() if word[:2] == "--"][-1] in capsys.readouterr().err
     assert not list(tmp_path.glob("out.*"))
+
+
+def test_whole_floats_are_read_and_recorded_as_integers(tmp_path):
+    (tmp_path / "sessions.csv").write_text("voter,item,vote,session\nAl,x,yes,1\nAl,y,no,2\n")
+    by_float = read_votes("sessions.csv", session=2.0)
+    assert by_float.column_labels.tolist() == ["y"]
+    assert read("sessions.csv", **by_float.provenance["options"]).checksum == by_float.checksum
+    assert repr(by_float.provenance["options"]) == "{'votes': {'session': 2}}"
+    assert read("numbers.csv", label_column=np.float64(1)).row_labels[0] == "Peru"
+
+
+def test_a_float_that_was_matched_as_text_still_is(tmp_path):
+    (tmp_path / "years.csv").write_text("from,to,year\na,b,2001.0\nc,d,2002.0\n")
+    assert "c" not in read("years.csv", where={"year": 2001.0}, value_column="none").row_labels
+    (tmp_path / "heading.csv").write_text("2.0,a,b\nPeru,1,-1\nChad,-1,1\nMali,1,1\n")
+    assert read("heading.csv", label_column=2.0, legacy=True).row_labels[0] == "Peru"

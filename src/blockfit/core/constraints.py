@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from blockfit.core.checks import is_whole
 from blockfit.core.network import positions
 from blockfit.errors import ImpossibleModel, InputError
 
@@ -92,9 +92,7 @@ class Constraints:
 
 def _counts(value: Any, name: str) -> tuple[int, ...]:
     numbers = list(value) if isinstance(value, Iterable) else [value]
-    if not numbers or not all(
-        isinstance(number, Integral) and int(number) >= 1 for number in numbers
-    ):
+    if not numbers or not all(is_whole(number) and number >= 1 for number in numbers):
         raise InputError(f"`{name}` takes whole numbers from 1 up, not {value!r}.")
     return tuple(map(int, numbers))
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
+from blockfit.core.checks import with_integers
 from blockfit.errors import InputError
 
 Column = str | int  # a name in any letter case, or a number from 1
@@ -104,7 +105,7 @@ def checked(kind: type[Options], given: Mapping[str, Any]) -> Options:
 
 
 def plain(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that are set, as they come back from a JSON file."""
+    """The options that are set, as they come back from a JSON file, and with 36 for 36.0."""
 
     def simplify(value: Any) -> Any:
         if isinstance(value, os.PathLike):
@@ -114,7 +115,12 @@ def plain(options: Mapping[str, Any]) -> dict[str, Any]:
         return list(value) if isinstance(value, Iterable) else str(value)
 
     given = {name: value for name, value in options.items() if value is not None}
-    return json.loads(json.dumps(given, default=simplify))
+    given = json.loads(json.dumps(given, default=simplify))
+    # `where` seeks its text in the file, which may say 36.0. In release 0.1 every option did.
+    return {
+        name: value if name == "where" or given.get("legacy") else with_integers(value)
+        for name, value in given.items()
+    }
 
 
 def flag(name: str) -> str:
