@@ -34,6 +34,26 @@ test_that("wide data frames hold numbers or factors, with names beside them or a
   expect_identical(read_back(words[c(3, 1), ]), votes[c(3, 1), ])
 })
 
+test_that("numbers as row names label the rows, unless a column does", {
+  coded <- `rownames<-`(votes, c(2, 20, 200))
+  words <- data.frame(ifelse(votes > 0, "yes", "no"), row.names = c(2L, 20L, 200L))
+  expect_identical(read_back(words), coded)
+  expect_identical(as.matrix(bf_votes(words)), coded)
+  expect_identical(read_back(cbind(party = "D", words), attributes = "party"), coded)
+  noted <- suppressMessages(bf_fit(cbind(words, party = "D"), c(2, 2)))
+  expect_identical(noted$rows$label, rownames(coded))
+  filtered <- data.frame(ccode = c(2, 20, 200), votes, row.names = NULL)[c(3, 1), ]
+  expect_identical(read_back(filtered, label_column = "ccode"), coded[c(3, 1), ])
+  expect_identical(read_back(transform(filtered, ccode = paste(ccode))), coded[c(3, 1), ])
+})
+
+test_that("codes for logicals may be spelled as words or as numbers", {
+  for (codes in list(c("TRUE" = "yes", "FALSE" = "no"), "1=yes,0=no")) {
+    expect_identical(read_back(votes > 0, codes = codes), votes)
+    expect_identical(as.matrix(bf_votes(as.data.frame(votes > 0), codes = codes)), votes)
+  }
+})
+
 test_that("long data frames are read, with their dates", {
   long <- data.frame(
     voter = factor(rownames(votes)[row(votes)]), item = colnames(votes)[col(votes)],
@@ -76,6 +96,7 @@ test_that("a signed one-mode graph is split into its camps", {
   expect_identical(fit$criterion, 0)
   expect_setequal(unname(split(fit$rows$label, fit$rows$cluster)), list(paste(1:2), paste(3:4)))
   expect_null(fit[["columns"]])
+  expect_error(bf_votes(graph), "Give it to bf_read")
   igraph::E(graph)$sign[2] <- NA
   expect_error(bf_read(graph), "edge 2 has no 'sign'")
 })

@@ -43,6 +43,9 @@ test_that("clusters are named in order, or by a member", {
   by_member <- bf_name(fit, c(Scalia = "Right", Breyer = "Left"))
   expect_identical(by_label(by_member$rows, "cluster_name")[["Thomas"]], "Right")
   expect_identical(bf_name(fit, c("A", "B"))$blocks$row_cluster, rep(c("A", "B"), each = 3))
+  expect_error(bf_name(fit, c(Scalia = "Right", Thomas = "Left")), "both 'Right' and 'Left'")
+  numbered <- bf_fit(unname(court()), c(2, 3), seed = 1)
+  expect_error(bf_name(numbered, c("2" = "Stevens")), "both cluster 2 and a member of cluster 1")
 })
 
 test_that("a sweep is Python's, and gives up its fits", {
@@ -75,15 +78,28 @@ test_that("confidence, profile and validation are Python's", {
   ))
 })
 
+test_that("attributes are joined by numeric codes, in a column or as row names", {
+  coded <- bf_fit(`rownames<-`(court(), 9:1), c(2, 3), seed = 1)
+  effect <- function(join) bf_profile(coded, join = join)$row_effects$effect
+  about <- data.frame(ccode = c(9:1, NA), wing = c("left", "right")[c(coded$rows$cluster, 1)])
+  expect_equal(effect(about), 1)
+  expect_equal(effect(about[c(2:9, 1), ]), 1)
+  expect_equal(effect(data.frame(wing = about$wing[1:9], row.names = 9:1)), 1)
+  expect_equal(effect(data.frame(ccode = 9:1, score = c(NA, coded$rows$cluster[-1]))), 1)
+})
+
 test_that("a tracking names its movers", {
   tracking <- bf_track(periods(), c(2, 2), switch_cost = 1, seed = 1)
   expect_identical(
     tracking$moves[c("unit", "from_period", "to_period", "confidence")],
     data.frame(unit = "d", from_period = "before", to_period = "after", confidence = 1)
   )
+  expect_output(print(tracking), "$moves", fixed = TRUE)
   expect_identical(with(tracking$rows, label[before != after]), "d")
   expect_identical(nrow(bf_votes_behind(tracking, "d")), 40L)
   expect_setequal(bf_name(tracking, c(a = "Ayes", h = "Noes"))$blocs$name, c("Ayes", "Noes"))
+  numbered <- bf_track(lapply(periods(), unname), c(2, 2), switch_cost = 1, seed = 1)
+  expect_error(bf_name(numbered, c("1" = "A", "2" = "B")), "both cluster")
 })
 
 test_that("a rollcall object is cut into periods, and the absent are NA", {

@@ -26,7 +26,13 @@ from blockfit.data import as_network, read_votes
 from blockfit.data.formats.graphs import Graph
 from blockfit.errors import InputError
 from blockfit.fitting.joint import networks_for
-from blockfit.r_bridge.arguments import RollCall, network_of, received
+from blockfit.r_bridge.arguments import (
+    RollCall,
+    keyed,
+    network_of,
+    received,
+    with_row_numbers_settled,
+)
 from blockfit.r_bridge.results import for_r
 
 _MODEL_ARGUMENTS = {field.name for field in fields(Blockmodel)}
@@ -71,6 +77,8 @@ def _data(data: Any) -> Any:
     """With what only R has as networks. The library reads the rest, each as its task needs."""
     if isinstance(data, RollCall | Graph):
         return network_of(data)
+    if isinstance(data, pd.DataFrame):
+        return with_row_numbers_settled(data, {})
     if isinstance(data, dict):
         return {name: _data(each) for name, each in data.items()}
     return tuple(map(_data, data)) if isinstance(data, tuple) else data
@@ -93,7 +101,8 @@ def _network_for(data: Any, model: Blockmodel) -> Network:
     """A categorical model needs the answers kept apart, where others need them coded."""
     if isinstance(data, RollCall | Graph):
         return network_of(data, categorical=model.approach == "categorical")
-    if isinstance(data, dict) or not isinstance(network := networks_for(data, model), Network):
+    network = None if isinstance(data, dict) else networks_for(_data(data), model)
+    if not isinstance(network, Network):
         raise InputError("The R package fits one relation. Pick it with bf_read(relation = ).")
     return network
 
@@ -110,6 +119,13 @@ def _pick(sweep: Any, k: Any = None) -> Fit:
         return sweep.suggested if k is None else sweep[Blockmodel(k).k]
     except KeyError:
         raise InputError(f"The sweep has no fit with k = {k}.") from None
+
+
+def _profile(fit: Any, data: Any, **options: Any) -> analysis.Profile:
+    for mode, name in enumerate(("join", "join_columns")):
+        if isinstance(fit, Fit) and isinstance(options.get(name), pd.DataFrame):
+            options[name] = keyed(options[name], fit.labels[mode])
+    return analysis.profile(fit, data, **options)
 
 
 def _validate(data: Any, **options: Any) -> analysis.Validation:
@@ -137,17 +153,39 @@ def _votes_behind(tracking: Any, unit: Any, data: Any = None) -> pd.DataFrame:
 def _name(result: Any, rows: Any = None, columns: Any = None) -> Any:
     rows, columns = ([names] if isinstance(names, str) else names for names in (rows, columns))
     if isinstance(result, analysis.Tracking) and columns is None:
+        if isinstance(rows, Mapping):
+            _refuse_ambiguous(rows, result.rows.bfill(axis=1).iloc[:, 0], result.k[0])
         return result.named(rows or [])
     if not isinstance(result, Fit):
         raise InputError("Only the clusters of a fit, and the blocs of a tracking, take names.")
     return result.named(
         *(
-            {clusters_meant(result, mode, key)[0] + 1: name for key, name in names.items()}
-            if isinstance(names, Mapping)
-            else names
+            _by_cluster(result, mode, names) if isinstance(names, Mapping) else names
             for mode, names in enumerate((rows, columns))
         )
     )
+
+
+def _by_cluster(fit: Fit, mode: int, names: Mapping[str, str]) -> dict[int, str]:
+    clusters = pd.Series(fit.partition[mode] + 1, fit.labels[mode])
+    _refuse_ambiguous(names, clusters, clusters.max())
+    named: dict[int, str] = {}
+    for key, name in names.items():
+        cluster = clusters_meant(fit, mode, key)[0] + 1
+        if (other := named.setdefault(cluster, name)) != name:
+            raise InputError(f"Cluster {cluster} would be named both {other!r} and {name!r}.")
+    return named
+
+
+def _refuse_ambiguous(names: Mapping[str, str], clusters: pd.Series, count: int) -> None:
+    """A key is a cluster's number or a member's label, and a country code may be both."""
+    of_member = clusters.dropna().rename(str).to_dict()
+    for number in range(1, count + 1):
+        if str(number) in names and (own := of_member.get(str(number), number)) != number:
+            raise InputError(
+                f"{number} is both cluster {number} and a member of cluster {int(own)}. "
+                'Give the names in the order of the clusters, as in c("A", "B").'
+            )
 
 
 def _verify(certificate: str, data: Any) -> Any:
@@ -229,7 +267,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "sweep": _shown(_sweep),
     "pick": _shown(_pick),
     "confidence": _shown(_of_a_fit(analysis.confidence)),
-    "profile": _shown(_of_a_fit(analysis.profile)),
+    "profile": _shown(_of_a_fit(_profile)),
     "validate": _shown(_validate),
     "track": _shown(_track),
     "votes_behind": _shown(_votes_behind),

@@ -18,6 +18,7 @@ from blockfit.data.attributes import attributes_of
 from blockfit.verify import Verdict
 
 _MODES = ("rows", "columns")
+_POINTERS = {"details()": "$rows", 'tables()["moves"]': "$moves"}
 _R_TYPES = {"b": "logical", "i": "integer", "u": "integer", "f": "double"}
 
 
@@ -52,7 +53,10 @@ def for_r(result: Any) -> dict[str, Any]:
 def _text(result: Any) -> str:
     if isinstance(result, Network):
         return "\n".join([repr(result), *describe(result)])
-    return str(result).replace("details() lists every member.", "$rows lists every member.")
+    text = str(result)
+    for in_python, in_r in _POINTERS.items():
+        text = text.replace(in_python, in_r)
+    return text
 
 
 def _saved(result: Any) -> str | None:
