@@ -29,8 +29,19 @@ NUMBERING_STARTS = 30
 def indirect(data: Any, model: Blockmodel) -> Fit:
     """Cut Ward's trees of Euclidean distances at the model's k, and score the result.
 
-    For a pre-specified image the clusters are numbered so as to fit it best. The result can be
-    the `start` of a direct fit, and its `image` the image of one.
+    For a pre-specified image the clusters are numbered so as to fit it best.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    model : Blockmodel
+        It must settle k, and have no constraints.
+
+    Returns
+    -------
+    Fit
+        It can be the `start` of a direct fit, and its `image` the image of one.
     """
     started = clock()
     problem = Problem(as_network(data), model)

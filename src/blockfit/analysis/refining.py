@@ -28,12 +28,33 @@ def refine(
 ) -> Fit:
     """Fit the part of the array that the chosen clusters span, with its own k, alpha and image.
 
-    rows, columns: clusters, each by its number, its name, or the label of a member; None is all.
-        For one-mode data `rows` chooses the units; with `columns` too and two numbers for k, the
-        ties from some clusters to others are fitted as two-mode data.
-    options: passed to `fit`.
-
     The approach and penalties carry over. Constraints do not, since they speak of the whole.
+
+    Parameters
+    ----------
+    fit : Fit
+        The fitted blockmodel.
+    k : (int, int) or int
+        The numbers of clusters within that part.
+    rows, columns : int, str or list, optional
+        Clusters, each by its number, its name, or the label of a member; None is all. For one-mode
+        data `rows` chooses the units; with `columns` too and two numbers for k, the ties from some
+        clusters to others are fitted as two-mode data.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+    alpha : float, optional
+        As in `Blockmodel`; by default that of the fit.
+    image : str, path or nested lists, default "free"
+        As in `Blockmodel`.
+    blocks : str or list of str, optional
+        As in `Blockmodel`; by default a free image keeps the fit's types.
+    **options
+        Passed to `blockfit.fit`.
+
+    Returns
+    -------
+    Fit
+        The fit of that part.
     """
     problem = problem_of(fit := with_data(fit, data))
     k = Blockmodel(k=k).k
@@ -64,9 +85,18 @@ def refine(
 
 
 def dissent(fit: Fit) -> pd.DataFrame:
-    """Who breaks ranks, and on what: each block whose type is not that of most rows there.
+    """List who breaks ranks, and on what: each block whose type is not that of most rows there.
 
-    `members` and `items` hold lists of labels; `density` is that of the block.
+    Parameters
+    ----------
+    fit : Fit
+        A fit, such as one from `refine`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each such block, with its clusters, its `type` and that of the `majority`.
+        `members` and `items` hold lists of labels; `density` is that of the block.
     """
     sizes, found = np.bincount(fit.partition.rows), []
     for column in range(len(fit.types[0])):

@@ -59,26 +59,78 @@ def fit(  # type: ignore[misc]  # it names the options that the overloads pass o
 ) -> Any:
     """Find the partition with the least criterion, and a lower bound beside it.
 
-    data: a Network, a path, a DataFrame, an array, a sparse matrix or a graph. A dict of
-        these by name, or a file with several relations, is fitted jointly and gives a `JointFit`.
-        The model is then one for all, a dict of models, or a `JointModel`.
-    method: "auto", "search", "relocation", "exact", "mip" or "cpsat".
-    seed: drawn and reported if None. jobs: threads; all cores if None.
-    target: stop at a criterion this low. time_limit: seconds, without compilation.
-    restarts: the number of independent runs of a heuristic.
-    effort: a limit on work that is counted, not timed, so results repeat; 1 is about a second.
-    all_optima: list every optimal partition, up to `max_optima`.
-    start: a Fit, (rows, columns) with None for a mode left open, or one mode's partition. For
-        several relations: a JointFit, or a dict of every mode's partition.
-    fix_rows, fix_columns: hold that mode's partition as given; of the first relation, if several.
-    cold_start: give an exact method no heuristic answer to begin from.
-    solver_options: for mip and cpsat: "solver", "formulation", "parameters" and "log".
-    certificate: a file for the evidence of the lower bound, which `verify.check` checks.
-    checkpoint: a folder in which a proof keeps its place, so that the same call resumes it.
-    scheduler: the address of a Dask scheduler, or a cluster, whose workers share a proof.
-    progress: called about ten times a second.
-
     Ctrl-C returns the best answer so far, with `stopped == "interrupted"`.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array, sparse matrix, graph or dict
+        The ties. A dict of these by name, or a file with several relations, is fitted jointly.
+    model : Blockmodel, dict or JointModel
+        What to fit. For several relations it is one for all, a dict of models, or a `JointModel`.
+    method : {"auto", "search", "relocation", "exact", "mip", "cpsat"}, default "auto"
+        "auto" searches, and then briefly seeks a proof or a bound. "search" only searches, and
+        "exact" goes on until a proof or a limit. docs/guide/reference.md describes them all.
+    seed : int, optional
+        Seeds the random draws. By default one is drawn and kept in the result.
+    jobs : int, optional
+        The number of threads; all cores by default.
+    target : float, optional
+        Stop at a criterion this low.
+    time_limit : float, optional
+        In seconds, without compilation.
+    restarts : int, optional
+        The number of independent runs of a heuristic.
+    effort : float, optional
+        A limit on work that is counted, not timed, so results repeat; 1 is about a second.
+    all_optima : bool, default False
+        List every optimal partition, up to `max_optima`.
+    max_optima : int, default 1000
+        The most partitions that `all_optima` lists.
+    start : Fit, JointFit, tuple or partition, optional
+        Where to begin: a Fit, (rows, columns) with None for a mode left open, or one mode's
+        partition. For several relations: a JointFit, or a dict of every mode's partition.
+    fix_rows, fix_columns : Series, dict or sequence, optional
+        Hold that mode's partition as given; of the first relation, if several.
+    cold_start : bool, default False
+        Give an exact method no heuristic answer to begin from.
+    solver_options : dict, optional
+        For "mip" and "cpsat": "solver", "formulation", "parameters" and "log", which
+        docs/internals/solvers.md describes.
+    certificate : str or path, optional
+        A file for the evidence of the lower bound, which `blockfit.verify.check` checks.
+    checkpoint : str or path, optional
+        A folder in which a proof keeps its place, so that the same call resumes it.
+    scheduler : str or cluster, optional
+        The address of a Dask scheduler, or a cluster, whose workers share a proof.
+    progress : callable, optional
+        Called about ten times a second with one tuple: (stage, criterion, lower_bound, seconds).
+
+    Returns
+    -------
+    Fit or JointFit
+        The best partition found, with its criterion and bound; a JointFit for several relations.
+
+    Raises
+    ------
+    InputError
+        If the data, the model or an option is wrong.
+    ImpossibleModel
+        If no partition satisfies the model's constraints.
+
+    See Also
+    --------
+    score : Score a partition of your own.
+    blockfit.analysis.sweep : Choose the number of clusters.
+    blockfit.analysis.confidence : Measure how firm the clusters are.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> fit = blockfit.fit("example:supreme-court", blockfit.Blockmodel(k=(2, 3)), "exact", seed=1)
+    >>> fit.criterion, fit.status
+    (28.0, 'optimal')
+    >>> sorted(fit.rows.index[fit.rows == fit.rows["Stevens"]])
+    ['Breyer', 'Ginsburg', 'Souter', 'Stevens']
     """
     choice(method, "method", METHODS)
     seed = drawn(seed)
@@ -132,10 +184,43 @@ def score(data: Any, model: Blockmodel, rows: Any, columns: Any = None) -> Fit: 
 @overload
 def score(data: Any, model: Any, rows: Any, columns: Any = None) -> Any: ...
 def score(data: Any, model: Any, rows: Any, columns: Any = None) -> Any:
-    """The criterion and image of a given partition: by label, or as a list in the data's order.
+    """Work out the criterion and the image of a given partition.
 
-    Without `columns` the data are one-mode. The model may leave k to the partition. For
-    several relations, `rows` is a JointFit or a dict of every mode's partition.
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array, sparse matrix, graph or dict
+        The ties, as in `fit`.
+    model : Blockmodel, dict or JointModel
+        As in `fit`. It may leave k to the partition.
+    rows : Series, dict, sequence, Fit or JointFit
+        Each row's cluster, by label or in the data's order; or a Fit, for both modes. For several
+        relations it is a JointFit, or a dict of every mode's partition.
+    columns : Series, dict or sequence, optional
+        Each column's cluster. Without it the data are one-mode, unless `rows` gives both modes.
+
+    Returns
+    -------
+    Fit or JointFit
+        That partition. Nothing is searched for, so its lower bound is 0.
+
+    Raises
+    ------
+    InputError
+        If a unit has no cluster, or the partition does not satisfy the model.
+
+    See Also
+    --------
+    fit : Find the best partition; its `fix_rows` holds only one mode.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> model = blockfit.Blockmodel(k=(2, 3))
+    >>> fit = blockfit.fit("example:supreme-court", model, seed=1)
+    >>> guess = fit.rows.copy()
+    >>> guess["Kennedy"] = guess["Stevens"]
+    >>> blockfit.score("example:supreme-court", model, guess, fit.columns).criterion > fit.criterion
+    True
     """
     network = joint.networks_for(data, model)
     if isinstance(network, dict):

@@ -33,21 +33,39 @@ UNITS_SHOWN = 10
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Judgement(Result):
-    """fit: with the equally good partitions that judging met added to its own.
-    chance: mean criterion, PRE and ARI of random partitions with even and with fitted sizes.
-    blocks: each block's type, size, cost and density, beside the overall density of that sign.
-    rows, columns: for each unit (the same table twice for one-mode data):
-        inconsistencies, rate, cost: its cells that break the pattern, as a count, a share of its
-            cells at stake, and their part of the criterion; absent where they have no meaning.
-        next_best, margin: where it would go, and the rise in the criterion if it alone went.
-        unsettled: it is tied, or an equally good partition puts it elsewhere.
-        moves_in_ties, moves_in_near: the share of tied and of near-tied partitions that move it.
-            These describe the criterion on these very data; `confidence` says how sure a unit is.
-    test: None if no shuffles were asked for, or more than these data allow.
-    left_out: in that last case, why, and how to have the test.
-    inconsistent: the cells that break the pattern; None where that has no meaning.
-    at_stake: the cells that could: the ties of signed data, or else all observed cells.
-    interrupted: Ctrl-C cut the permutation test or the search for rivals short.
+    """A fit's blocks and units, and how it stands against chance, as `judge` gives them.
+
+    Attributes
+    ----------
+    fit : Fit
+        With the equally good partitions that judging met added to its own.
+    chance : DataFrame
+        The mean criterion, reduction of error (PRE) and adjusted Rand index (ARI) of random
+        partitions with even and with fitted sizes.
+    blocks : DataFrame
+        Each block's type, size, cost and density, beside the overall density of that sign.
+    rows, columns : DataFrame
+        A row for each unit; the same table twice for one-mode data. `inconsistencies`, `rate` and
+        `cost` are its cells that break the pattern: as a count, a share of its cells at stake, and
+        their part of the criterion. They are absent where they have no meaning. `next_best` is
+        where it would go, and `margin` the rise in the criterion if it alone went. It is
+        `unsettled` if it is tied, or an equally good partition puts it elsewhere. `moves_in_ties`
+        and `moves_in_near` are the shares of tied and of near-tied partitions that move it. These
+        describe the criterion on these very data; `confidence` says how sure a unit is.
+    rivals : Rivals
+        The `tied` and `near` partitions that were met, and the `least` criterion.
+    test : PermutationTest or None
+        See `permutation_test`. None if no shuffles were asked for, or more than these data allow.
+    left_out : str or None
+        In that last case, why, and how to have the test.
+    inconsistent : int or None
+        The cells that break the pattern; None where that has no meaning.
+    at_stake : int
+        The cells that could: the ties of signed data, or else all observed cells.
+    seed : int
+        The seed that repeats the result.
+    interrupted : bool
+        Whether Ctrl-C cut the permutation test or the search for rivals short.
     """
 
     fit: Fit
@@ -65,6 +83,7 @@ class Judgement(Result):
 
     @property
     def verdict(self) -> str:
+        """Whether the data are more than noise, in words."""
         if self.left_out:
             first = "The permutation test was left out, so there is no verdict on noise."
             return f"{first} {self.left_out}"
@@ -96,11 +115,11 @@ class Judgement(Result):
         return " ".join(sentences)
 
     def breaks(self) -> pd.DataFrame:
-        """The cells that break the pattern."""
+        """List the cells that break the pattern, as `inconsistencies` does."""
         return inconsistencies(self.fit)
 
     def tables(self) -> dict[str, Table]:
-        """Units, the worst fitting first; blocks; and the comparison with random partitions."""
+        """Give tables of the units (the worst fitting first), the blocks, and random partitions."""
         fit, words = self.fit, screen.type_words(self.fit)
         kinds = [finding.cluster_noun(fit, mode) for mode in (0, 1)]
         ends = ["From", "To"] if fit.one_mode else [kind.one.capitalize() for kind in kinds]
@@ -198,11 +217,53 @@ def judge(
     jobs: int | None = None,
     show: Show = None,
 ) -> Judgement:
-    """shuffles: for the permutation test; 0 leaves it out. samples: random partitions of each kind.
-    runs: short runs of the search, to meet partitions `within` this share of the criterion.
+    """Test a fit against noise, and find the units that fit it badly.
 
-    A permutation test that the data are too large for is left out, and the verdict says so.
-    Ctrl-C returns the checks that are finished, with `interrupted` set.
+    A permutation test that the data are too large for is left out, and the verdict says so. Ctrl-C
+    returns the checks that are finished, with `interrupted` set.
+
+    Parameters
+    ----------
+    fit : Fit
+        The fitted blockmodel.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+    shuffles : int, default 99
+        For the permutation test: at least 19, or 0 to leave it out.
+    samples : int, default 200
+        The random partitions of each kind that the fit is compared with.
+    runs : int, default 60
+        Short runs of the search, to meet partitions that are about as good.
+    within : float, default 0.01
+        The share of the criterion by which such a partition may be worse.
+    seed : int, optional
+        Seeds the random draws. By default one is drawn and kept in the result.
+    jobs : int, optional
+        The number of threads; all cores by default.
+    show : callable, optional
+        Called with a line of text as the work goes on.
+
+    Returns
+    -------
+    Judgement
+        The verdict, and tables of the blocks and the units.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be found, or an option is out of range.
+
+    See Also
+    --------
+    confidence : Measure how firm each unit's cluster is.
+    cross_validate : Test blocs against a continuum.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> fit = blockfit.fit("example:supreme-court", blockfit.Blockmodel(k=(2, 3)), seed=1)
+    >>> blockfit.analysis.judge(fit, shuffles=19, seed=1).test.p_value
+    0.05
     """
     seed, samples, runs = drawn(seed), whole(samples, "samples", 1), whole(runs, "runs", 0)
     if shuffles:

@@ -110,7 +110,20 @@ def unit_tables(fit: Fit, charges: CellCosts, near: list[Partition]) -> list[pd.
 
 
 def inconsistencies(fit: Fit, data: Any = None) -> pd.DataFrame:
-    """The cells that break the pattern, block by block, with what each adds to the criterion."""
+    """List the cells that break the pattern, block by block.
+
+    Parameters
+    ----------
+    fit : Fit
+        A fit whose blocks are all charged cell by cell.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+
+    Returns
+    -------
+    DataFrame
+        A row for each cell, with its labels, value and block, and what it adds to the criterion.
+    """
     charges = CellCosts(fit := with_data(fit, data))
     if not charges.by_cell.all():
         names = sorted(set(np.array(fit.types)[~charges.by_cell]))

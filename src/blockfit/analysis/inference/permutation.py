@@ -87,7 +87,31 @@ def permutation_test(
     jobs: int | None = None,
     show: Show = None,
 ) -> PermutationTest:
-    """Refit the model to shuffled data. This tests the model and k, not one partition."""
+    """Test whether the data are more than noise, by refitting the model to shuffled data.
+
+    This tests the model and k, not one partition.
+
+    Parameters
+    ----------
+    fit : Fit
+        The fitted blockmodel.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+    shuffles : int, default 99
+        The number of shuffled arrays, at least 19. They keep the row and column totals.
+    seed : int, optional
+        Seeds the random draws. By default one is drawn and kept in the result.
+    jobs : int, optional
+        The number of threads; all cores by default.
+    show : callable, optional
+        Called with a line of text as the work goes on.
+
+    Returns
+    -------
+    PermutationTest
+        With the `p_value`, the `verdict` in words, and the criteria of the data (`observed`) and of
+        the `shuffled` arrays, all by the same short search.
+    """
     seed, count = drawn(seed), whole(shuffles, "shuffles", FEWEST_SHUFFLES)
     problem = problem_of(with_data(fit, data))
     relation, network = problem.relation, problem.network

@@ -52,11 +52,20 @@ _JACCARD = (
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Confidence(Result):
-    """draws: for each mode, (resamples, units) the clusters of each refit, as it numbered them.
-    schemes: for each mode, how the data were resampled, in words.
-    interrupted: Ctrl-C cut the work short, and the figures are those of the finished resamples.
+    """How often units and clusters come back in resampled data, as `confidence` gives it.
 
-    A `mode` is 0 for the rows and 1 for the columns.
+    Attributes
+    ----------
+    fit : Fit
+        The fit that was resampled.
+    draws : list of array
+        For each mode, resamples by units: the clusters of each refit, as it numbered them.
+    schemes : list of str
+        For each mode, how the data were resampled, in words.
+    seed : int
+        The seed that repeats the result.
+    interrupted : bool
+        Ctrl-C cut the work short, and the figures are those of the finished resamples.
     """
 
     fit: Fit
@@ -67,6 +76,7 @@ class Confidence(Result):
 
     @property
     def resamples(self) -> int:
+        """The number of finished resamples."""
         return len(self.draws[0])
 
     @property
@@ -76,26 +86,72 @@ class Confidence(Result):
 
     @property
     def columns(self) -> pd.Series:
+        """Each column's stability: the share of resamples in which it keeps its cluster."""
         return self.stability(1)
 
     def stability(self, mode: int) -> pd.Series:
+        """Give the share of resamples in which each unit keeps its cluster.
+
+        Parameters
+        ----------
+        mode : {0, 1}
+            0 for the rows, 1 for the columns.
+
+        Returns
+        -------
+        Series
+            The shares, by label.
+        """
         cluster = self.fit.partition[mode]
         kept = self._shares[-mode][np.arange(len(cluster)), cluster]
         return pd.Series(kept, self.fit.labels[mode].copy(), name="stability")
 
     def shares(self, mode: int = 0) -> pd.DataFrame:
-        """Each unit's share in each cluster, and in `none`: one that answers to none of them."""
+        """Give the share of resamples that put each unit in each cluster.
+
+        Parameters
+        ----------
+        mode : {0, 1}, default 0
+            0 for the rows, 1 for the columns.
+
+        Returns
+        -------
+        DataFrame
+            Units by clusters, and `none` for a refit's cluster that answers to none of them.
+        """
         names = [*shown_clusters(self.fit, mode).tolist(), "none"]
         return pd.DataFrame(self._shares[-mode], self.fit.labels[mode].copy(), names, copy=True)
 
     def co_membership(self, mode: int = 0) -> pd.DataFrame:
-        """For each pair of units, the share of resamples that put them in one cluster."""
+        """Give the share of resamples that put each pair of units in one cluster.
+
+        Parameters
+        ----------
+        mode : {0, 1}, default 0
+            0 for the rows, 1 for the columns.
+
+        Returns
+        -------
+        DataFrame
+            Units by units.
+        """
         labels = self.fit.labels[mode]
         within_limit(len(labels), "Co-membership")
         return pd.DataFrame(together(self.draws[-mode]), labels.copy(), labels.copy())
 
     def units(self, mode: int = 0) -> pd.DataFrame:
-        """cluster and stability; `next`, where it goes most often otherwise, and `next_share`."""
+        """Say how firm each unit is, and where else it goes.
+
+        Parameters
+        ----------
+        mode : {0, 1}, default 0
+            0 for the rows, 1 for the columns.
+
+        Returns
+        -------
+        DataFrame
+            `cluster` and `stability`; `next`, where it goes most often otherwise, and `next_share`.
+        """
         cluster, names = self.fit.partition[mode], shown_clusters(self.fit, mode)
         others = self._shares[-mode][:, :-1].copy()
         others[np.arange(len(cluster)), cluster] = 0
@@ -105,8 +161,19 @@ class Confidence(Result):
         return table.assign(next_share=others.max(1)).rename_axis(self.fit.mode_nouns[-mode])
 
     def clusters(self, mode: int = 0) -> pd.DataFrame:
-        """jaccard: the mean of its Jaccard index with the most similar cluster of each refit.
-        stable: whether that is 0.75 or more. stability: the mean of its members'.
+        """Say how firm each cluster is.
+
+        Parameters
+        ----------
+        mode : {0, 1}, default 0
+            0 for the rows, 1 for the columns.
+
+        Returns
+        -------
+        DataFrame
+            `size`; `jaccard`, the mean of its Jaccard index with the most similar cluster of each
+            refit; `stable`, whether that is 0.75 or more; and `stability`, the mean of its
+            members'.
         """
         cluster, jaccard = self.fit.partition[mode], self._jaccard[-mode]
         table = {
@@ -118,7 +185,7 @@ class Confidence(Result):
         return pd.DataFrame(table, pd.Index(shown_clusters(self.fit, mode), name="cluster"))
 
     def table(self) -> pd.DataFrame:
-        """A row for each unit of each mode: `units`, and then its share in each cluster."""
+        """Give a row for each unit of each mode: `units`, and then its share in each cluster."""
         parts = []
         for mode, noun in enumerate(self.fit.mode_nouns):
             names = [*range(1, self._shares[mode].shape[1]), "none"]
@@ -131,6 +198,18 @@ class Confidence(Result):
         return table[[*table.columns.drop("share_none"), "share_none"]]
 
     def sentence(self, mode: int = 0) -> str:
+        """Put the finding into words.
+
+        Parameters
+        ----------
+        mode : {0, 1}, default 0
+            0 for the rows, 1 for the columns.
+
+        Returns
+        -------
+        str
+            How many units are loose, and which clusters are not stable.
+        """
         noun, stability = self.fit.nouns.units[mode], self.stability(mode)
         clusters, loose = self.clusters(mode), int((stability < FIRM).sum())
         text = (
@@ -152,7 +231,7 @@ class Confidence(Result):
         )
 
     def tables(self) -> dict[str, Table]:
-        """Units, the least stable first, and clusters; of the rows and then of the columns."""
+        """Give tables of each mode's units, the least stable first, and of its clusters."""
         tables = {}
         for mode, prefix in enumerate(("", "column-")):
             units, kind = self.fit.nouns.units[mode], finding.cluster_noun(self.fit, mode)
@@ -228,14 +307,54 @@ def confidence(
     jobs: int | None = None,
     show: Show = None,
 ) -> Confidence:
-    """Refit to resampled columns for the stability of the rows, and the other way round.
+    """Measure how often each unit keeps its cluster when the data are resampled.
 
-    resamples: 200 by default. Data of over two million cells get fewer, and at least 20.
-    groups: columns that are drawn together, such as a resolution that recurs each year. Give the
-        name of an attribute, or each column's group by label. A column without one is drawn alone.
-    row_groups: the same for the rows, which are drawn for the stability of the columns.
+    The model is refitted to resampled columns for the stability of the rows, and the other way
+    round. Ctrl-C returns the figures of the finished resamples, with `interrupted` set.
 
-    Ctrl-C returns the figures of the finished resamples, with `interrupted` set.
+    Parameters
+    ----------
+    fit : Fit
+        The fitted blockmodel.
+    data : Network, path or DataFrame, optional
+        The fit's data, needed only if it was loaded and they are not at their recorded path.
+    resamples : int, optional
+        200 by default. Data of over two million cells get fewer, and at least 20.
+    groups : str, Series or dict, optional
+        Columns that are drawn together, such as a resolution that recurs each year: the name of an
+        attribute, or each column's group by label. A column without one is drawn alone.
+    row_groups : str, Series or dict, optional
+        The same for the rows, which are drawn for the stability of the columns.
+    seed : int, optional
+        Seeds the random draws. By default one is drawn and kept in the result.
+    jobs : int, optional
+        The number of threads; all cores by default.
+    show : callable, optional
+        Called with a line of text as the work goes on.
+
+    Returns
+    -------
+    Confidence
+        Stability is not the chance that a cluster is right: even an arbitrary cut through a
+        continuum can be stable.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be found, or groups are given for one-mode data.
+
+    See Also
+    --------
+    cross_validate : Test blocs against a continuum.
+    blockfit.plots.plot_co_membership : Draw the result.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> fit = blockfit.fit("example:supreme-court", blockfit.Blockmodel(k=(2, 3)), seed=1)
+    >>> stability = blockfit.analysis.confidence(fit, resamples=50, seed=1).rows
+    >>> print(stability["Scalia"] > 0.9)
+    True
     """
     seed, problem = drawn(seed), problem_of(fit := with_data(fit, data))
     count = resamples_for(problem.network, RESAMPLES) if resamples is None else resamples

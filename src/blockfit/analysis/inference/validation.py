@@ -34,8 +34,24 @@ PLAIN_NOUNS = nouns_of({})
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation(Result):
-    """table: each predictor's error, log loss and APRE over the hidden cells.
-    test: of the row clusters against a continuum. cells: how many were predicted, each once.
+    """How well a blockmodel predicts hidden cells, as `cross_validate` gives it.
+
+    Attributes
+    ----------
+    table : DataFrame
+        Each predictor's error, log loss and APRE over the hidden cells.
+    test : ContinuumTest
+        Of the row clusters against a continuum.
+    model : Blockmodel
+        The model that was tested.
+    cells : int
+        How many were predicted, each once.
+    folds : int
+        The number of parts that were hidden in turn.
+    seed : int
+        The seed that repeats the result.
+    nouns : Nouns
+        What the data call their units, cells and clusters.
     """
 
     table: pd.DataFrame
@@ -53,19 +69,22 @@ class Validation(Result):
 
     @property
     def p_value(self) -> float:
+        """The p-value of the test of the row clusters against a continuum."""
         return self.test.p_value
 
     @property
     def error(self) -> float:
-        """The blockmodel's, as are `log_loss` and `apre`."""
+        """The share of hidden cells that the blockmodel predicts wrongly."""
         return float(self.table["error"][BLOCKS])
 
     @property
     def log_loss(self) -> float:
+        """The blockmodel's log loss, which also charges for being sure and wrong."""
         return float(self.table["log_loss"][BLOCKS])
 
     @property
     def apre(self) -> float:
+        """The share of the majority's errors that the blockmodel avoids."""
         return float(self.table["apre"][BLOCKS])
 
     def tables(self) -> dict[str, Table]:
@@ -112,8 +131,46 @@ def cross_validate(
 ) -> Validation:
     """Hide each fold of the cells in turn, and predict it from the rest in four ways.
 
-    The verdict says, at level 0.05, whether the row clusters are more than slices of a continuum.
-    seed: drawn and reported if None. jobs: threads; all cores if None.
+    They are the blockmodel, the majority, and ideal points in one dimension and in two.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    model : Blockmodel
+        It must give k.
+    folds : int, default 10
+        The number of parts into which the cells are split.
+    seed : int, optional
+        Seeds the random draws. By default one is drawn and kept in the result.
+    jobs : int, optional
+        The number of threads; all cores by default.
+    show : callable, optional
+        Called with a line of text as the work goes on.
+
+    Returns
+    -------
+    Validation
+        Its verdict says, at level 0.05, whether the row clusters are more than slices of a
+        continuum.
+
+    Raises
+    ------
+    InputError
+        If the model has no k, or the data are too large for ideal points.
+
+    See Also
+    --------
+    nominate : Estimate ideal points.
+    judge : Test a fit against noise.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> model = blockfit.Blockmodel(k=(2, 3))
+    >>> found = blockfit.analysis.cross_validate("example:supreme-court", model, folds=5, seed=1)
+    >>> found.cells, found.apre > 0
+    (385, True)
     """
     if not isinstance(model, Blockmodel) or model.k is None:
         raise InputError("Validation needs a model with its k, such as Blockmodel(k=(4, 4)).")

@@ -54,7 +54,18 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class AlphaPath(Result):
-    """reference: the model's own alpha, or the nearest in range; each ARI is against its fit."""
+    """The best partition on each stretch of alpha, as `alpha_path` gives it.
+
+    Attributes
+    ----------
+    stretches : list of Stretch
+        In order of alpha. Each has its `start` and `end`, its `fit`, and whether that is `proved`
+        to be optimal on the whole stretch.
+    reference : float
+        The model's own alpha, or the nearest in range; each ARI is against its fit.
+    interrupted : bool
+        Ctrl-C cut the work short, so some stretches may be missing.
+    """
 
     stretches: list[Stretch]
     reference: float
@@ -62,10 +73,12 @@ class AlphaPath(Result):
 
     @property
     def breakpoints(self) -> list[float]:
+        """The values of alpha at which the partition changes."""
         return [stretch.end for stretch in self.stretches[:-1]]
 
     @property
     def proved(self) -> bool:
+        """Whether every stretch is proved."""
         return all(stretch.proved for stretch in self.stretches)
 
     @property
@@ -78,13 +91,25 @@ class AlphaPath(Result):
         return starts[-1], ends[0]
 
     def at(self, alpha: float) -> Stretch:
-        """At a breakpoint, the stretch that ends there."""
+        """Find the stretch that holds a value of alpha.
+
+        Parameters
+        ----------
+        alpha : float
+            A value within the path.
+
+        Returns
+        -------
+        Stretch
+            At a breakpoint, the stretch that ends there.
+        """
         first, last = self.stretches[0].start, self.stretches[-1].end
         if not first <= alpha <= last:
             raise InputError(f"The path runs from alpha {first:g} to {last:g}, not to {alpha:g}.")
         return next(stretch for stretch in self.stretches if alpha <= stretch.end)
 
     def table(self) -> pd.DataFrame:
+        """Give a row for each stretch, with its adjusted Rand index against the reference."""
         table = pd.DataFrame([each[:-1] for each in self.stretches], columns=Stretch._fields[:-1])
         base = self.at(self.reference).fit
         for mode, name in enumerate(["ari"] if base.one_mode else ["ari_rows", "ari_columns"]):
@@ -157,6 +182,18 @@ class AlphaPath(Result):
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> AlphaPath:
+        """Rebuild a path from plain values.
+
+        Parameters
+        ----------
+        saved : dict
+            What `to_dict` gave.
+
+        Returns
+        -------
+        AlphaPath
+            The path, whose fits are without their data.
+        """
         stretches = [
             Stretch(**each | {"fit": Fit.from_dict(each["fit"])}) for each in saved["stretches"]
         ]
@@ -177,10 +214,30 @@ def alpha_path(
     show: Show = None,
     **options: Any,
 ) -> AlphaPath:
-    """The breakpoints of the optimum as alpha runs over `between`, and the fit on each stretch.
+    """Find where the optimum changes as alpha varies, and the fit on each stretch between.
 
-    "auto" proves the path if it can prove five evenly spaced values, and otherwise searches.
-    options: passed to each `fit`.
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    model : Blockmodel
+        A signed model. Its alpha is the reference.
+    method : str, default "auto"
+        As in `blockfit.fit`. "auto" proves the path if it can prove five evenly spaced values, and
+        otherwise searches.
+    between : (float, float), default (0.05, 0.95)
+        The range of alpha, strictly within 0 and 1.
+    seed : int, optional
+        Seeds the random draws. By default one is drawn and kept in the result.
+    show : callable, optional
+        Called with a line of text as the work goes on.
+    **options
+        Passed to each `blockfit.fit`.
+
+    Returns
+    -------
+    AlphaPath
+        The breakpoints and the stretches.
     """
     if not 0 < between[0] < between[1] < 1:
         raise InputError(f"alpha must run upwards within 0 and 1, not {between[0]}:{between[1]}.")

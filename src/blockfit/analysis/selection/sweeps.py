@@ -45,13 +45,25 @@ _MODES = ("row", "column")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Sweep(Result):
-    """fits: in order of k; `sweep[4, 5]` picks one.
-    lengths: each fit's description length in bits; one_block_length: that of no partition at all.
-    interrupted: Ctrl-C cut the sweep short, and `fits` holds those that were finished.
-    choice: the stability that was measured, and the k that it points to. None for one-mode data,
-        and wherever else the suggestion rests on the description length.
-    one_block: the fit of a single block, if that is the suggestion.
-    held_out_errors: by k, for the fits that have one.
+    """Fits over a range of k and the k to choose, as `sweep` gives them.
+
+    Attributes
+    ----------
+    fits : list of Fit
+        In order of k; `sweep[4, 5]` picks one.
+    lengths : list of float
+        Each fit's description length in bits.
+    one_block_length : float
+        That of no partition at all.
+    interrupted : bool
+        Ctrl-C cut the sweep short, and `fits` holds those that were finished.
+    choice : Choice or None
+        The stability that was measured, and the k that it points to. None for one-mode data, and
+        wherever else the suggestion rests on the description length.
+    one_block : Fit or None
+        The fit of a single block, if that is the suggestion.
+    held_out_errors : dict
+        By k, for the fits that have one.
     """
 
     fits: list[Fit]
@@ -92,6 +104,7 @@ class Sweep(Result):
 
     @property
     def reason(self) -> str:
+        """Why `suggested` was chosen, in words."""
         if self.choice is None:
             return self._shortest()
         grid = [fit.k for fit in choosing.candidates(self.fits)]
@@ -129,6 +142,7 @@ class Sweep(Result):
         )
 
     def table(self) -> pd.DataFrame:
+        """Give a DataFrame with a row for each fit: its k, criterion, bound and the evidence."""
         names = ["k"] if self.fits[0].one_mode else ["row_clusters", "column_clusters"]
         table = pd.DataFrame([_counts(fit.k) for fit in self.fits], columns=names)
         for name in ("criterion", "lower_bound", "status", "n_optima", "optima_complete"):
@@ -226,6 +240,18 @@ class Sweep(Result):
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Sweep:
+        """Rebuild a sweep from plain values.
+
+        Parameters
+        ----------
+        saved : dict
+            What `to_dict` gave.
+
+        Returns
+        -------
+        Sweep
+            The sweep, whose fits are without their data.
+        """
         fits = [Fit.from_dict(fit) for fit in saved["fits"]]
         lengths = [fit["description_length"] for fit in saved["fits"]]
         errors, measured = {}, {}
@@ -259,18 +285,56 @@ def sweep(
     show: Show = None,
     **options: Any,
 ) -> Sweep:
-    """Fit every k in a range, each starting from its neighbours' answers.
+    """Fit every k in a range, and suggest one.
 
-    k: "2:7,2:7" or (range(2, 8), range(2, 8)); for one-mode data "2:7" or range(2, 8).
-    model: everything but k. square: only as many row clusters as column clusters.
-    resamples: the most for measuring a fit's stability; by default 320, and fewer for millions of
-        cells. With 0, and for one-mode data, there is no stability or held-out error, and the fit
-        with the shortest description is suggested.
-    groups, row_groups: columns, and rows, that are resampled together, as in `confidence`.
-    options: passed to each `fit`.
+    Each fit starts from its neighbours' answers. A split cluster can keep its block types, so with
+    a free image of cell-wise types and no constraints, the criterion never rises with k.
 
-    A split cluster can keep its block types, so with a free image of cell-wise types and no
-    constraints, the criterion never rises with k.
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    k : str, range or pair of ranges
+        `"2:7,2:7"` or `(range(2, 8), range(2, 8))`; for one-mode data `"2:7"` or `range(2, 8)`.
+    model : Blockmodel, optional
+        Everything but k; by default `Blockmodel()`.
+    method : str, default "auto"
+        As in `blockfit.fit`.
+    square : bool, default False
+        Fit only as many row clusters as column clusters.
+    resamples : int, optional
+        The most for measuring a fit's stability; by default 320, and fewer for millions of cells.
+        With 0, and for one-mode data, there is no stability or held-out error, and the fit with the
+        shortest description is suggested.
+    groups, row_groups : str, Series or dict, optional
+        Columns, and rows, that are resampled together, as in `blockfit.analysis.confidence`.
+    seed : int, optional
+        Seeds the random draws. By default one is drawn and kept in the result.
+    show : callable, optional
+        Called with a line of text as the work goes on.
+    **options
+        Passed to each `blockfit.fit`.
+
+    Returns
+    -------
+    Sweep
+        The fits, with the `suggested` one and the `reason`.
+
+    Raises
+    ------
+    InputError
+        If the range does not suit the data, or the model's image or block penalties fix k.
+
+    See Also
+    --------
+    blockfit.plots.plot_sweep : Draw the evidence.
+
+    Examples
+    --------
+    >>> import blockfit
+    >>> fits = blockfit.analysis.sweep("example:supreme-court", "2:3,2:3", resamples=20, seed=1)
+    >>> [(fit.k, fit.criterion) for fit in fits]
+    [((2, 2), 34.0), ((2, 3), 28.0), ((3, 2), 32.5), ((3, 3), 26.5)]
     """
     network, model = as_network(data), model or Blockmodel()
     if not isinstance(model.image, str) or model.block_penalties is not None:

@@ -29,10 +29,20 @@ SOURCES = ("hierarchy", "fits")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AllegianceCurve:
-    """Tables of actors by k, and the estimate `k`: the least with the highest total allegiance.
+    """Allegiance at each number of clusters, as `allegiance_curve` gives it.
 
-    change: allegiance less that at the k before; at k = 1, the allegiance itself.
-    tree: SciPy's linkage matrix, if the partitions are cuts of the equivalence clustering.
+    Attributes
+    ----------
+    partitions, allegiance : DataFrame
+        Actors by k: each one's cluster, and its allegiance.
+    change : DataFrame
+        Allegiance less that at the k before; at k = 1, the allegiance itself.
+    k : int
+        The estimate: the least k with the highest total allegiance.
+    alpha : float
+        The weight that was used.
+    tree : array or None
+        SciPy's linkage matrix, if the partitions are cuts of the equivalence clustering.
     """
 
     partitions: pd.DataFrame
@@ -44,6 +54,7 @@ class AllegianceCurve:
 
     @property
     def summed_change(self) -> pd.Series:
+        """The change at each k, summed over the actors."""
         return self.change.sum().rename("summed change")
 
     @property
@@ -63,12 +74,29 @@ def allegiance(
     threshold: float | None = None,
     mode: str = "rows",
 ) -> pd.Series:
-    """alpha x ties sent within the actor's cluster + (1 - alpha) x ties not sent outside it.
+    """Measure how much each actor helps its cluster.
 
-    A tie is a positive cell that reaches the threshold; in two-mode data, a cell of the
-    projection. Loops and missing cells count as neither tie nor absence.
+    A tie is a positive cell that reaches the threshold; in two-mode data, a cell of the projection.
+    Loops and missing cells count as neither tie nor absence.
 
-    alpha: from 0 to 1, or "density" for 1 - density, which suits sparse networks.
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        One-mode ties, or two-mode data, of which a `projection` is used.
+    clusters : Fit, Clustering, Series, dict or sequence
+        Each actor's cluster.
+    alpha : float or "density", default 0.5
+        From 0 to 1, or "density" for 1 - density, which suits sparse networks.
+    threshold : float, optional
+        The least weight of a tie that counts; by default every positive tie does.
+    mode : {"rows", "columns"}, default "rows"
+        Which units of two-mode data to use.
+
+    Returns
+    -------
+    Series
+        For each actor, alpha x ties sent within its cluster + (1 - alpha) x ties not sent outside
+        it.
     """
     graph = _graph(data, threshold, mode)
     return _allegiance(graph, _numbers(clusters, graph, mode), _alpha(alpha, graph))
@@ -85,10 +113,32 @@ def allegiance_curve(
     seed: int = 1,
     jobs: int | None = None,
 ) -> AllegianceCurve:
-    """Allegiance for k = 1 to `max_k` (12 by default), its changes, and the estimate of k.
+    """Follow allegiance as the number of clusters grows, and estimate that number.
 
-    over: "hierarchy" cuts Ward's tree of structural equivalence; "fits" searches, at each k, for
-        the partition of highest total allegiance; or give Fits or partitions with different k.
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        One-mode ties, or two-mode data, of which a `projection` is used.
+    max_k : int, optional
+        The curve runs from k = 1 to this; 12 by default.
+    alpha : float or "density", default 0.5
+        As in `allegiance`.
+    over : {"hierarchy", "fits"} or iterable, default "hierarchy"
+        "hierarchy" cuts Ward's tree of structural equivalence; "fits" searches, at each k, for the
+        partition of highest total allegiance; or give Fits or partitions with different k.
+    threshold : float, optional
+        The least weight of a tie that counts; by default every positive tie does.
+    mode : {"rows", "columns"}, default "rows"
+        Which units of two-mode data to use.
+    seed : int, default 1
+        Seeds the search of "fits".
+    jobs : int, optional
+        The number of threads; all cores by default.
+
+    Returns
+    -------
+    AllegianceCurve
+        The allegiance at each k, its changes, and the estimate of k.
     """
     graph = _graph(data, threshold, mode)
     alpha, actors, tree = _alpha(alpha, graph), graph.row_labels, None

@@ -17,15 +17,35 @@ NEGLIGIBLE = 1e-9
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Centrality(Clustering):
-    """scores: the leading eigenvector, of length 1. Camp 1, the larger, has the positive scores."""
+    """Each unit's centrality, and the two camps that its sign gives.
+
+    Attributes
+    ----------
+    scores : Series
+        The leading eigenvector, of length 1. Camp 1, the larger, has the positive scores.
+    method, clusters, residual, details, ties : various
+        The camps, as in a `Clustering`.
+    """
 
     scores: pd.Series
 
 
 def eigenvector_centrality(data: Any, mode: str = "rows") -> Centrality:
-    """A unit gains from the friendship of the central and the enmity of their opponents.
+    """Score units by eigenvector centrality, with negative ties allowed.
 
-    The signs of the scores give two camps. Units that score 0 form a residual cluster.
+    A unit gains from the friendship of the central and the enmity of their opponents.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        One-mode ties, or two-mode data, of which a `projection` is used.
+    mode : {"rows", "columns"}, default "rows"
+        Which units of two-mode data to use.
+
+    Returns
+    -------
+    Centrality
+        The signs of the scores give two camps. Units that score 0 form a residual cluster.
     """
     ties = Ties.of(data, mode)
     if not len(ties.weights):

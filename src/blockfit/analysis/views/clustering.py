@@ -24,10 +24,20 @@ UNCLASSIFIED = -1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clustering:
-    """clusters: by label, from 1, largest first.
-    residual: the number of the last cluster if it holds the units that the method left out.
-    details: the settings used, and what the method measured.
-    ties: the network that was clustered.
+    """The partition of one mode that a method gives.
+
+    Attributes
+    ----------
+    method : str
+        The method's name.
+    clusters : Series
+        By label, from 1, largest first.
+    residual : int or None
+        The number of the last cluster if it holds the units that the method left out.
+    details : dict
+        The settings used, and what the method measured.
+    ties : Ties
+        The network that was clustered.
     """
 
     method: str
@@ -38,16 +48,36 @@ class Clustering:
 
     @classmethod
     def of(cls, method: str, ties: Ties, group: np.ndarray, **details: Any) -> Clustering:
+        """Number a method's groups by falling size, for the library's own use.
+
+        Parameters
+        ----------
+        method : str
+            The method's name.
+        ties : Ties
+            The network that was clustered.
+        group : array of int
+            Each unit's group, or -1 if it was left out.
+        **details
+            Kept as `details`.
+
+        Returns
+        -------
+        Clustering
+            The numbered clusters.
+        """
         clusters = numbered(group, ties.labels)
         residual = int(clusters.max()) if (group == UNCLASSIFIED).any() else None
         return cls(method, clusters, residual, details, ties)
 
     @property
     def k(self) -> int:
+        """The number of clusters, with the residual one if there is one."""
         return int(self.clusters.max())
 
     @property
     def sizes(self) -> pd.Series:
+        """Each cluster's number of members."""
         return self.clusters.value_counts().sort_index().rename("size")
 
     def __repr__(self) -> str:
@@ -75,8 +105,27 @@ def complete_partition(
 ) -> Fit:
     """Score one mode's clusters; in two-mode data, beside the best found for the other mode.
 
-    k: the other mode's number of clusters; by default the same.
-    model: says how blocks are charged. Its k, image and constraints are not used.
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    clusters : Clustering, Series, dict or sequence
+        Each unit's cluster.
+    mode : {"rows", "columns"}, default "rows"
+        The mode that `clusters` divides.
+    model : Blockmodel, optional
+        It says how blocks are charged. Its k, image and constraints are not used.
+    k : int, optional
+        The other mode's number of clusters; by default the same.
+    seed : int, default 1
+        Seeds the random draws.
+    jobs : int, optional
+        The number of threads; all cores by default.
+
+    Returns
+    -------
+    Fit
+        The scored partition, with a free image.
     """
     choice(mode, "mode", MODES)
     network = as_network(data)

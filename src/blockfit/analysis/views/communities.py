@@ -36,7 +36,26 @@ def louvain(
     resolution: float = 1.0,
     seed: int = 1,
 ) -> Clustering:
-    """Weighted Louvain on the positive ties that reach the threshold; the best of several runs."""
+    """Find communities of positive ties by weighted Louvain, as the best of several runs.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        One-mode ties, or two-mode data, of which a `projection` is used.
+    threshold : float, optional
+        The least weight of a tie that counts; by default every positive tie does.
+    mode : {"rows", "columns"}, default "rows"
+        Which units of two-mode data to use.
+    resolution : float, default 1.0
+        Higher values favour smaller communities.
+    seed : int, default 1
+        Seeds the random draws.
+
+    Returns
+    -------
+    Clustering
+        Units left without a tie form a residual cluster.
+    """
     ties = Ties.of(data, mode).strong(threshold)
     return louvain_of(ties, resolution, seed, threshold=threshold)
 
@@ -59,10 +78,24 @@ def louvain_of(ties: Ties, resolution: float, seed: int, **details: Any) -> Clus
 def girvan_newman(
     data: Any, threshold: float | None = None, k: int | None = None, mode: str = "rows"
 ) -> Clustering:
-    """Cut the ties of highest betweenness, one at a time, in the binary network at a threshold.
+    """Find communities by cutting the ties of highest betweenness, one at a time.
 
-    threshold: by default the lowest that leaves a network sparse enough to cut quickly.
-    k: the number of communities, the residual apart; by default that of highest modularity.
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        One-mode ties, or two-mode data, of which a `projection` is used.
+    threshold : float, optional
+        The positive ties that reach it make the binary network that is cut. By default it is the
+        lowest that leaves a network sparse enough to cut quickly.
+    k : int, optional
+        The number of communities, the residual apart; by default that of highest modularity.
+    mode : {"rows", "columns"}, default "rows"
+        Which units of two-mode data to use.
+
+    Returns
+    -------
+    Clustering
+        Units left without a tie form a residual cluster.
     """
     ties = _with_ties(Ties.of(data, mode).strong(threshold))
     if threshold is None:
@@ -122,8 +155,28 @@ def signed_communities(
     seed: int = 1,
     jobs: int | None = None,
 ) -> Clustering:
-    """Traag and Bruggeman's (2009) communities: more positive and less negative weight inside
-    than the units' positive and negative degrees lead one to expect.
+    """Find Traag and Bruggeman's (2009) communities of positive and negative ties.
+
+    They have more positive and less negative weight inside than the units' positive and negative
+    degrees lead one to expect.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        One-mode ties, or two-mode data, of which a `projection` is used.
+    mode : {"rows", "columns"}, default "rows"
+        Which units of two-mode data to use.
+    resolution, negative_resolution : float, default 1.0
+        What the expected positive weight, and the expected negative weight, are multiplied by.
+    seed : int, default 1
+        Seeds the random draws.
+    jobs : int, optional
+        The number of threads; all cores by default.
+
+    Returns
+    -------
+    Clustering
+        Units without a tie form a residual cluster.
     """
     ties = _with_ties(Ties.of(data, mode))
     details = {

@@ -26,10 +26,22 @@ _HEADINGS = (
 
 
 def read_coordinates(path: PathLike, data: Any, axes: Sequence[str] | None = None) -> pd.DataFrame:
-    """A point for each row of the data, from a table with a header; NaN where it has none.
+    """Read coordinates that another program estimated for the rows of the data.
 
-    The table's key is the column that matches most rows, by label or by an attribute such as id.
-    axes: the one or two columns to take, if their names do not tell.
+    Parameters
+    ----------
+    path : str or path
+        A table with a header. Its key is the column that matches most rows, by label or by an
+        attribute such as id.
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    axes : sequence of str, optional
+        The one or two columns to take, if their names do not tell.
+
+    Returns
+    -------
+    DataFrame
+        A point for each row of the data; NaN where it has none.
     """
     network = as_network(data)
     table = Source(path).table(ReadOptions())

@@ -19,10 +19,20 @@ NEGLIGIBLE = 1e-10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Correspondence:
-    """rows: object scores, with mean 0 and variance 1; NaN for a row with no observed cell.
-    categories: for each column and value, the centroid of the rows that have it.
-    columns: the category point of the data's highest value (yes); NaN where no row has it.
-    eigenvalues: each dimension's principal inertia; `shares` are parts of the total inertia.
+    """Rows and columns as points, as `multiple_correspondence` gives them.
+
+    Attributes
+    ----------
+    rows : DataFrame
+        Object scores, with mean 0 and variance 1; NaN for a row with no observed cell.
+    columns : DataFrame
+        The category point of the data's highest value (yes); NaN where no row has it.
+    categories : DataFrame
+        For each column and value, the centroid of the rows that have it.
+    eigenvalues : Series
+        Each dimension's principal inertia.
+    shares : Series
+        Each dimension's part of the total inertia.
     """
 
     rows: pd.DataFrame
@@ -32,7 +42,20 @@ class Correspondence:
     shares: pd.Series
 
     def clusters(self, k: int, mode: str = "rows") -> pd.Series:
-        """Ward's k clusters of the points. Units without a point follow as one more cluster."""
+        """Group the points by Ward's method.
+
+        Parameters
+        ----------
+        k : int
+            The number of clusters.
+        mode : {"rows", "columns"}, default "rows"
+            Which points to group.
+
+        Returns
+        -------
+        Series
+            Clusters by label. Units without a point follow as one more cluster.
+        """
         points = getattr(self, choice(mode, "mode", MODES))
         # Object scores give a weak dimension the spread of a strong one; centroids do not.
         return ward_clusters(points * (np.sqrt(self.eigenvalues) if mode == "rows" else 1), k)
@@ -43,9 +66,21 @@ class Correspondence:
 
 
 def multiple_correspondence(data: Any, dimensions: int | None = None) -> Correspondence:
-    """Each column is a variable and each of its values a category. Missing cells are passive.
+    """Place rows and columns in a few dimensions by multiple correspondence analysis.
 
-    dimensions: 2 by default, or 1 if the data have no second.
+    Each column is a variable and each of its values a category. Missing cells are passive.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    dimensions : int, optional
+        2 by default, or 1 if the data have no second.
+
+    Returns
+    -------
+    Correspondence
+        The points, and the inertia of each dimension.
     """
     network = as_network(data)
     if (size := network.shape[0] * network.shape[1]) > MAX_CELLS:

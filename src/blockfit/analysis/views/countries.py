@@ -26,9 +26,16 @@ FEWEST_NUMBERS = 20
 
 @dataclass(frozen=True, eq=False)
 class CountryMatch:
-    """matched: each country's label in the two lists.
-    unmatched: every other label, with its list and the reason.
-    codes: the code system in which each list was read.
+    """Two lists of countries, as `match_countries` paired them.
+
+    Attributes
+    ----------
+    matched : DataFrame
+        Each country's label in the two lists.
+    unmatched : DataFrame
+        Every other label, with its list and the reason.
+    codes : dict
+        The code system in which each list was read.
     """
 
     matched: pd.DataFrame
@@ -44,11 +51,24 @@ def match_countries(
     codes: tuple[str | None, str | None] = (None, None),
     names: tuple[str, str] = ("first", "second"),
 ) -> CountryMatch:
-    """Pair the labels that mean one country: English names, or ISO or Correlates of War codes.
+    """Pair the labels that mean one country.
 
-    renames: labels to read as another name or code, such as {"ZAR": "COD"}.
-    codes: each list's system, from `CODES`; by default the one that knows most of its labels.
-    names: what to call the lists in the result.
+    Parameters
+    ----------
+    first, second : iterable
+        English names, or ISO or Correlates of War codes.
+    renames : dict, optional
+        Labels to read as another name or code, such as `{"ZAR": "COD"}`.
+    codes : (str, str), default (None, None)
+        Each list's system: "names", "iso3", "iso2", "iso-number", "cow" or "cow-number". With None
+        it is the one that knows most of its labels.
+    names : (str, str), default ("first", "second")
+        What to call the lists in the result.
+
+    Returns
+    -------
+    CountryMatch
+        The pairs, and the labels that are left over.
     """
     renames = {str(old): str(new) for old, new in (renames or {}).items()}
     lists, systems, problems = [list(first), list(second)], {}, []

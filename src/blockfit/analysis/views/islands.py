@@ -14,10 +14,25 @@ from blockfit.core.checks import whole
 def line_islands(
     data: Any, min_size: int = 2, max_size: int | None = None, mode: str = "rows"
 ) -> Clustering:
-    """The largest islands of an allowed size; the units in none form a residual cluster.
+    """Find the largest islands of an allowed size.
 
     An island is held together by positive ties that are all stronger than any tie leaving it.
-    max_size: half the units by default.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        One-mode ties, or two-mode data, of which a `projection` is used.
+    min_size : int, default 2
+        The fewest members of an island.
+    max_size : int, optional
+        The most; half the units by default.
+    mode : {"rows", "columns"}, default "rows"
+        Which units of two-mode data to use.
+
+    Returns
+    -------
+    Clustering
+        The units in no island form a residual cluster.
     """
     from scipy.cluster.hierarchy import DisjointSet
     from scipy.sparse.csgraph import minimum_spanning_tree

@@ -15,13 +15,22 @@ RULES = ("any", "count", "sum")
 
 
 def merge_graphs(graphs: Iterable[Any], how: str = "any", at_least: int = 1) -> pd.DataFrame:
-    """One table over all the units of the series, matched by label.
+    """Merge a series of graphs into one table over all their units, matched by label.
 
-    how: "count" is the number of graphs with a positive tie less those with a negative one,
-        "any" is the sign of that count, and "sum" adds the weights.
-    at_least: keep only the ties that this many graphs have.
+    Parameters
+    ----------
+    graphs : iterable
+        The graphs, each as `blockfit.data.as_network` takes it.
+    how : {"any", "count", "sum"}, default "any"
+        "count" is the number of graphs with a positive tie less those with a negative one, "any" is
+        the sign of that count, and "sum" adds the weights.
+    at_least : int, default 1
+        Keep only the ties that this many graphs have.
 
-    A cell is missing if some graph has it missing and none has observed it.
+    Returns
+    -------
+    DataFrame
+        A cell is missing if some graph has it missing and none has observed it.
     """
     choice(how, "how", RULES)
     if isinstance(graphs, str | pd.DataFrame | Network):

@@ -18,11 +18,26 @@ MAX_UNITS_FOR_ALL_PAIRS = 1000
 
 @dataclass(frozen=True)
 class DiplomaticPath:
-    """False if there is no path. `path` is then empty, `mean` is None, and two fields say what
-    would give one, or are None if nothing would:
+    """The best chain between two units. It is false if there is none.
 
-    edges_needed: the fewest edges that join the two at this threshold.
-    threshold_needed: the highest threshold at which a path within `max_edges` exists.
+    Attributes
+    ----------
+    source, target : label
+        The two ends.
+    max_edges, threshold : number
+        As they were given to `diplomatic_path`.
+    path : tuple
+        The units from source to target; empty if there is no path.
+    similarities : tuple of float
+        That of each edge.
+    mean : float or None
+        Their mean; None if there is no path.
+    edges_needed : int or None
+        If there is no path, the fewest edges that join the two at this threshold; None if no number
+        would.
+    threshold_needed : float or None
+        If there is no path, the highest threshold at which one within `max_edges` exists; None if
+        no threshold would give one.
     """
 
     source: Any
@@ -37,6 +52,7 @@ class DiplomaticPath:
 
     @property
     def steps(self) -> pd.DataFrame:
+        """A DataFrame with a row for each edge: from, to and similarity."""
         ends = {"from": self.path[:-1], "to": self.path[1:], "similarity": self.similarities}
         return pd.DataFrame(ends, pd.RangeIndex(1, len(self.similarities) + 1, name="step"))
 
@@ -63,10 +79,25 @@ class DiplomaticPath:
 def diplomatic_path(
     data: Any, source: Any, target: Any, max_edges: int = 3, threshold: float | None = THRESHOLD
 ) -> DiplomaticPath:
-    """The simple path of at most `max_edges` edges with the highest mean similarity; exact.
+    """Find the simple path between two units with the highest mean similarity.
 
-    data: votes, or a square table of similarities. threshold: None keeps every tie.
-    Of equal paths the shortest wins, and then the first by label.
+    The search is exact. Of equal paths the shortest wins, and then the first by label.
+
+    Parameters
+    ----------
+    data : Network, path or DataFrame
+        Votes, or a square table of similarities.
+    source, target : label
+        The two ends.
+    max_edges : int, default 3
+        The most edges that a path may have, up to 6.
+    threshold : float or None, default 0.55
+        The least similarity that counts as an edge. None keeps every tie.
+
+    Returns
+    -------
+    DiplomaticPath
+        The path, or else what would give one.
     """
     max_edges = whole(max_edges, "max_edges", 1, MAX_EDGES)
     labels, similarity, weights = _prepared(data, threshold)
@@ -93,9 +124,22 @@ def diplomatic_path(
 def diplomatic_paths(
     data: Any, max_edges: int = 3, threshold: float | None = THRESHOLD
 ) -> pd.DataFrame:
-    """The best path of every pair, once: `mean`, `edges` and `path` by source and target.
+    """Find the best path of every pair, once.
 
-    A pair with no path has NaN, 0 and an empty tuple.
+    Parameters
+    ----------
+    data : Network, path or DataFrame
+        Votes, or a square table of similarities.
+    max_edges : int, default 3
+        The most edges that a path may have, up to 6.
+    threshold : float or None, default 0.55
+        The least similarity that counts as an edge. None keeps every tie.
+
+    Returns
+    -------
+    DataFrame
+        `mean`, `edges` and `path` by source and target. A pair with no path has NaN, 0 and an empty
+        tuple.
     """
     max_edges = whole(max_edges, "max_edges", 1, MAX_EDGES)
     labels, similarity, weights = _prepared(data, threshold)
@@ -121,9 +165,22 @@ def diplomatic_paths(
 
 
 def intermediaries(data: Any, max_edges: int = 3, threshold: float | None = THRESHOLD) -> pd.Series:
-    """For each unit, most first, the number of other pairs whose best path passes through it.
+    """Count, for each unit, the other pairs whose best path passes through it.
 
-    data: votes, similarities, or the table from `diplomatic_paths`.
+    Parameters
+    ----------
+    data : Network, path or DataFrame
+        Votes, similarities, or the table from `diplomatic_paths`, whose paths are then taken as
+        they are.
+    max_edges : int, default 3
+        The most edges that a path may have, up to 6.
+    threshold : float or None, default 0.55
+        The least similarity that counts as an edge. None keeps every tie.
+
+    Returns
+    -------
+    Series
+        The counts by label, most first.
     """
     found = isinstance(data, pd.DataFrame) and data.index.names == ["source", "target"]
     paths = data if found else diplomatic_paths(data, max_edges, threshold)

@@ -23,14 +23,27 @@ def projection(
     rows: Iterable[Any] | None = None,
     columns: Iterable[Any] | None = None,
 ) -> pd.DataFrame:
-    """A square table of one mode, which every function takes as one-mode data.
-
-    part: "signed" is agreements minus disagreements. "majority" and "minority" count the times
-        that both were on a column's larger or smaller side (a draw goes to the positive side),
-        and "together" is their sum. "positive" and "negative" go by the sign alone.
-    rows, columns: use only these labels; see `chosen_clusters`. Majorities are those of the whole.
+    """Make a one-mode network from the rows, or the columns, of a two-mode array.
 
     A zero or missing cell adds nothing.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    mode : {"rows", "columns"}, default "rows"
+        The units of the result.
+    part : {"signed", "majority", "minority", "together", "positive", "negative"}, default "signed"
+        "signed" is agreements minus disagreements. "majority" and "minority" count the times that
+        both were on a column's larger or smaller side (a draw goes to the positive side), and
+        "together" is their sum. "positive" and "negative" go by the sign alone.
+    rows, columns : iterable, optional
+        Use only these labels; see `chosen_clusters`. Majorities are those of the whole.
+
+    Returns
+    -------
+    DataFrame
+        A square table, which every function takes as one-mode data.
     """
     choice(mode, "mode", MODES)
     choice(part, "part", PARTS)
@@ -54,10 +67,19 @@ def projection(
 def chosen_clusters(
     partition: Any, row_clusters: Any = None, column_clusters: Any = None
 ) -> dict[str, pd.Index]:
-    """The `rows` and `columns` arguments of `projection` for some clusters of a Fit.
+    """Give the `rows` and `columns` arguments of `projection` for some clusters.
 
-    `partition` may also be a pair of Series by label. A cluster goes by its number, its name, or
-    the label of a member.
+    Parameters
+    ----------
+    partition : Fit or (Series, Series)
+        A fit, or the rows' and the columns' clusters by label.
+    row_clusters, column_clusters : int, str or list, optional
+        Clusters, each by its number, its name, or the label of a member; by default all.
+
+    Returns
+    -------
+    dict of Index
+        The members' labels, under "rows" and "columns", for each mode that was chosen from.
     """
     return {
         MODES[mode]: members_meant(partition, mode, wanted)

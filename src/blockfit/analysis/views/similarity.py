@@ -24,14 +24,25 @@ CODING = "neutral"  # an abstention is 0 and an absence is missing
 def vote_similarity(
     data: Any, drop_unanimous: bool = True, *, count_abstentions: bool = True, min_votes: int = 1
 ) -> pd.DataFrame:
-    """Agreements minus disagreements, over the votes at which both rows were present.
+    """Measure agreements minus disagreements, over the votes at which both rows were present.
 
-    Cells are 1 (yes), -1 (no), 0 (abstention) or missing. An abstention is neither agreement nor
-    disagreement, but counts as presence. A pair that was never present together gets NaN.
+    An abstention is neither agreement nor disagreement, but counts as presence.
 
-    drop_unanimous: leave out the columns in which all present voted yes, or all voted no.
-    count_abstentions: if False, an abstention is taken for an absence.
-    min_votes: a pair with fewer votes in common gets NaN too.
+    Parameters
+    ----------
+    data : Network, path, DataFrame or array
+        Cells are 1 (yes), -1 (no), 0 (abstention) or missing.
+    drop_unanimous : bool, default True
+        Leave out the columns in which all present voted yes, or all voted no.
+    count_abstentions : bool, default True
+        If False, an abstention is taken for an absence.
+    min_votes : int, default 1
+        A pair with fewer votes in common gets NaN, as does one that was never present together.
+
+    Returns
+    -------
+    DataFrame
+        Rows by rows, from -1 to 1.
     """
     whole(min_votes, "min_votes", 1)
     network = _votes(data)
@@ -64,7 +75,20 @@ def vote_similarity(
 
 
 def prune(table: pd.DataFrame, threshold: float = THRESHOLD) -> pd.DataFrame:
-    """A square table with 0 in place of loops, missing cells and ties below the threshold."""
+    """Keep only the strong ties of a square table.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Similarities, or other ties among one set of units.
+    threshold : float, default 0.55
+        The least value that is kept.
+
+    Returns
+    -------
+    DataFrame
+        With 0 in place of loops, missing cells and ties below the threshold.
+    """
     loops = table.index.to_numpy()[:, None] == table.columns.to_numpy()
     return table.where((table >= number(threshold, "threshold")) & ~loops, 0.0)
 
@@ -72,9 +96,23 @@ def prune(table: pd.DataFrame, threshold: float = THRESHOLD) -> pd.DataFrame:
 def vote_communities(
     data: Any, threshold: float = THRESHOLD, *, resolution: float = 1.0, seed: int = 1
 ) -> Clustering:
-    """Louvain communities of the pruned vote similarity; units left without a tie are residual.
+    """Find Louvain communities of the pruned vote similarity.
 
-    data: votes, or a square table of similarities.
+    Parameters
+    ----------
+    data : Network, path or DataFrame
+        Votes, or a square table of similarities.
+    threshold : float, default 0.55
+        The least similarity that counts as a tie.
+    resolution : float, default 1.0
+        Higher values favour smaller communities.
+    seed : int, default 1
+        Seeds the random draws.
+
+    Returns
+    -------
+    Clustering
+        Units left without a tie form a residual cluster.
     """
     return louvain(similarity_of(data), threshold, resolution=resolution, seed=seed)
 

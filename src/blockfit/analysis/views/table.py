@@ -36,14 +36,29 @@ def method_table(
     seed: int = 1,
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """For each method at its default settings: k, criterion, ARI with the direct fit, seconds.
-
-    direct: a Fit, or a model to search for one.
-    others: more partitions to list by name, each a Fit, (rows, columns) or the rows alone.
+    """Set every method, at its default settings, beside the direct fit.
 
     A method clusters each mode by itself. The result is charged as the model charges, under the
     image that suits it best; beside a pre-specified direct fit stands one with a free image.
-    A method that cannot run on the data has the reason as its `note`.
+
+    Parameters
+    ----------
+    data : Network, path, DataFrame, array or graph
+        The ties, as `blockfit.data.as_network` takes them.
+    direct : Fit or Blockmodel
+        A fit, or a model to search for one.
+    others : dict, optional
+        More partitions to list by name, each a Fit, (rows, columns) or the rows alone.
+    seed : int, default 1
+        Seeds the random draws.
+    jobs : int, optional
+        The number of threads; all cores by default.
+
+    Returns
+    -------
+    DataFrame
+        For each method: k, criterion, adjusted Rand index (ARI) with the direct fit, and seconds. A
+        method that cannot run on the data has the reason as its `note`.
     """
     network = as_network(data)
     if not isinstance(direct, Fit):

@@ -23,7 +23,19 @@ SHARE_THRESHOLD = 0.01
 
 @dataclass(frozen=True, eq=False)
 class TradeOverlap:
-    """Communities of the same countries, both under their labels in the votes."""
+    """Voting and trade communities side by side, as `trade_overlap` gives them.
+
+    Attributes
+    ----------
+    votes, trade : Clustering
+        Communities of the same countries, both under their labels in the votes.
+    jaccard : DataFrame
+        The Jaccard index of each voting community with each trade community.
+    ari : float
+        The adjusted Rand index of the two.
+    countries : CountryMatch
+        How the two lists of countries were paired.
+    """
 
     votes: Clustering
     trade: Clustering
@@ -33,9 +45,17 @@ class TradeOverlap:
 
 
 def trade_shares(flows: Any) -> pd.DataFrame:
-    """Cell (i, j) is the part of i's exports plus imports that goes to or comes from j.
+    """Work out the share of each country's trade that each partner has.
 
-    flows: exporters by importers. A country may appear on one side only.
+    Parameters
+    ----------
+    flows : Network, path or DataFrame
+        Exporters by importers. A country may appear on one side only.
+
+    Returns
+    -------
+    DataFrame
+        Cell (i, j) is the part of i's exports plus imports that goes to or comes from j.
     """
     network = as_network(flows)
     table = network.to_frame().rename(index=str, columns=str)
@@ -59,7 +79,26 @@ def trade_shares(flows: Any) -> pd.DataFrame:
 def trade_communities(
     flows: Any, threshold: float = SHARE_THRESHOLD, *, resolution: float = 1.0, seed: int = 1
 ) -> Clustering:
-    """Louvain on the shares that reach the threshold; a pair's two shares add up."""
+    """Find Louvain communities of the trade shares that reach the threshold.
+
+    A pair's two shares add up.
+
+    Parameters
+    ----------
+    flows : Network, path or DataFrame
+        Trade flows, exporters by importers.
+    threshold : float, default 0.01
+        The least share of a country's trade that counts as a tie.
+    resolution : float, default 1.0
+        Higher values favour smaller communities.
+    seed : int, default 1
+        Seeds the random draws.
+
+    Returns
+    -------
+    Clustering
+        Countries left without a tie form a residual cluster.
+    """
     return _communities(trade_shares(flows), threshold, resolution, seed)
 
 
@@ -75,10 +114,33 @@ def trade_overlap(
     resolution: float = 1.0,
     seed: int = 1,
 ) -> TradeOverlap:
-    """Voting and trade communities of the countries in both, and their Jaccard indices.
+    """Compare the voting and trade communities of the countries that both data have.
 
-    votes: votes, or their similarities. Shares and similarities are those of the whole data.
-    renames, trade_codes, vote_codes: see `match_countries`.
+    Shares and similarities are those of the whole data.
+
+    Parameters
+    ----------
+    flows : Network, path or DataFrame
+        Trade flows, exporters by importers.
+    votes : Network, path or DataFrame
+        Votes, or a square table of similarities.
+    threshold : float, default 0.01
+        The least share of a country's trade that counts as a tie.
+    vote_threshold : float, default 0.55
+        The least vote similarity that counts as a tie.
+    renames : dict, optional
+        As in `match_countries`.
+    trade_codes, vote_codes : str, optional
+        The code system of each list of countries, as in `match_countries`.
+    resolution : float, default 1.0
+        Higher values favour smaller communities.
+    seed : int, default 1
+        Seeds the random draws.
+
+    Returns
+    -------
+    TradeOverlap
+        The two sets of communities, and their Jaccard indices.
     """
     shares, similarity = trade_shares(flows), similarity_of(votes)
     countries = match_countries(
@@ -105,9 +167,17 @@ def trade_overlap(
 
 
 def jaccard_table(first: Any, second: Any) -> pd.DataFrame:
-    """For a cluster of each partition, the units in both over the units in either.
+    """Measure how far each cluster of one partition overlaps each cluster of another.
 
-    Partitions are Series or mappings by label; only the labels that they share count.
+    Parameters
+    ----------
+    first, second : Series or dict
+        Clusters by label. Only the labels that they share count.
+
+    Returns
+    -------
+    DataFrame
+        For a cluster of each partition, the units in both over the units in either.
     """
     first, second = by_label(first).align(by_label(second), join="inner")
     if first.empty:

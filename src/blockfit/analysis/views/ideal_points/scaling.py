@@ -25,11 +25,23 @@ MAX_DIMENSIONS = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class IdealPoints(Result):
-    """rows: each voter's coordinates, inside the unit circle; NaN for a voter who was left out.
-    midpoints, spreads: of each vote; the yea outcome lies at the midpoint less the spread.
-    weights, beta: of the utility function.
-    fits: with the first dimension, the first two, and so on: the share of the votes cast that is
+    """Voters and votes in W-NOMINATE's space, as `nominate` gives them.
+
+    Attributes
+    ----------
+    rows : DataFrame
+        Each voter's coordinates, inside the unit circle; NaN for a voter who was left out.
+    midpoints, spreads : DataFrame
+        Of each vote; the yea outcome lies at the midpoint less the spread.
+    weights : Series
+        Each dimension's weight in the utility function.
+    beta : float
+        The utility function's beta.
+    fits : DataFrame
+        With the first dimension, the first two, and so on: the share of the votes cast that is
         classified correctly, the APRE, and the geometric mean probability.
+    lopsided, min_votes : number
+        As they were given to `nominate`.
     """
 
     rows: pd.DataFrame
@@ -42,14 +54,25 @@ class IdealPoints(Result):
     min_votes: int
 
     def predict(self) -> pd.DataFrame:
-        """The chance of a yea in every cell; NaN for the rows and columns that were left out."""
+        """Give the chance of a yea in every cell; NaN for rows and columns that were left out."""
         tables = (table.to_numpy().T for table in (self.rows, self.midpoints, self.spreads))
         points, midpoints, spreads = tables
         space = Space(points, midpoints, spreads, self.weights.to_numpy(), self.beta)
         return pd.DataFrame(space.chances(), self.rows.index, self.midpoints.index)
 
     def clusters(self, k: int) -> pd.Series:
-        """Ward's k clusters of the voters. Those without a point follow as one more cluster."""
+        """Group the voters by Ward's method.
+
+        Parameters
+        ----------
+        k : int
+            The number of clusters.
+
+        Returns
+        -------
+        Series
+            Clusters by label. Voters without a point follow as one more cluster.
+        """
         return ward_clusters(self.rows * self.weights, k)
 
     def parts(self) -> Iterable[str | pd.DataFrame]:
@@ -87,15 +110,27 @@ def nominate(
     lopsided: float = 0.025,
     min_votes: int = 20,
 ) -> IdealPoints:
-    """Poole and Rosenthal's W-NOMINATE, with the rows as voters and the columns as votes.
+    """Estimate ideal points by Poole and Rosenthal's W-NOMINATE.
 
-    A positive tie is a yea and a negative one a nay; 0 and missing cells are passed over. In data
-    of 0 and 1 alone, 0 is a nay.
+    Parameters
+    ----------
+    data : Network, path, DataFrame or array
+        Voters by votes. A positive tie is a yea and a negative one a nay; 0 and missing cells are
+        passed over. In data of 0 and 1 alone, 0 is a nay.
+    dimensions : int, default 2
+        From 1 to 10.
+    polarity : label or list, optional
+        A row's label, or one for each dimension, to lie on the positive side of the average voter.
+        By default it is the first row.
+    lopsided : float, default 0.025
+        Leave out votes whose minority is a smaller share than this.
+    min_votes : int, default 20
+        Leave out voters who cast fewer of the remaining votes.
 
-    polarity: a row's label, or one for each dimension, to lie on the positive side of the average
-        voter. By default it is the first row.
-    lopsided: leave out votes whose minority is a smaller share than this.
-    min_votes: leave out voters who cast fewer of the remaining votes.
+    Returns
+    -------
+    IdealPoints
+        The coordinates of voters and votes, and how well they fit.
     """
     network = as_network(data)
     dimensions = whole(dimensions, "dimensions", 1, MAX_DIMENSIONS)
