@@ -287,6 +287,8 @@ def _problem(data: Network | Problem, model: Any, fix_rows: Any, fix_columns: An
         (data, None) if isinstance(data, Network) else (data.network, data.relation.alpha)
     )
     model = _fixing(_checked(model), network, fix_rows, fix_columns)
+    if isinstance(data, Problem) and model is data.model:
+        return data  # a copy would read the cells again, and each fit of a sweep would keep them
     return Problem(network, model, alpha, answers=True)
 
 
