@@ -77,7 +77,9 @@ def test_a_cap_is_never_a_count():
         blockfit.fit(cells, Blockmodel((2, 2)), all_optima=True, max_optima=most, seed=1)
         for most in (100, 5)
     )
-    assert "exactly 64" in str(whole.details()) and "Exactly 63 other" in " ".join(str(whole).split())
+    assert "exactly 64" in str(whole.details()) and "Exactly 63 other" in " ".join(
+        str(whole).split()
+    )
     assert "unknown (the list stops at 5)" in str(cut.details()) and "Exactly" not in str(cut)
     swept = analysis.sweep(cells, "2,2", method="search", seed=1, restarts=60)
     assert f"at least {swept[2, 2].n_optima}" in str(swept)

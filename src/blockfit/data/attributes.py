@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from blockfit.core.checks import with_integers
 from blockfit.core.files import PathLike
 from blockfit.core.network import Network
 from blockfit.data.coding import parse_codes
@@ -38,11 +39,11 @@ def by_label(source: Any, labels: pd.Index, noun: str) -> pd.DataFrame:
     exact = not labels.astype(str).str.casefold().is_unique
 
     def keys(texts: pd.Index | pd.Series) -> pd.Index:
-        texts = pd.Index(texts).astype(str).str.strip()
+        texts = pd.Index(with_integers(texts.tolist()), object).astype(str).str.strip()
         return texts if exact else texts.str.casefold()
 
     wanted = keys(labels)
-    if isinstance(table.index, pd.RangeIndex):
+    if table.index.dtype.kind == "i" and table.index.name is None:  # perhaps only row numbers
         found = [wanted.isin(keys(column)).sum() for _, column in table.items()]
         if is_file or (len(found) > 1 and max(found) >= wanted.isin(keys(table.index)).sum()):
             is_key = np.arange(len(found)) == np.argmax(found)

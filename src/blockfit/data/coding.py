@@ -140,6 +140,16 @@ def parse_codes(codes: Pairs | None) -> Codes:
     return Codes(stated, WORDS | stated)
 
 
+def with_logicals(codes: Pairs | None) -> Pairs | None:
+    """TRUE is 1 and FALSE is 0, so a code that is stated for the one holds for the other."""
+    if not (parsed := parse_codes(codes)).stated or parsed.scheme or codes is None:
+        return codes
+    pairs = as_pairs(codes, "codes")
+    twins = {"true": "1", "false": "0", "1": "true", "0": "false"}
+    implied = {twins[key_of(code)]: to for code, to in pairs.items() if key_of(code) in twins}
+    return {code: to for code, to in implied.items() if code not in parsed.stated} | pairs
+
+
 def parse_coding(
     coding: Pairs | None, scheme: str | None, voters: Iterable[str], as_paper: bool = False
 ) -> Coding:

@@ -19,7 +19,13 @@ from blockfit.core.files import PathLike
 from blockfit.core.network import Network
 from blockfit.core.nouns import Noun
 from blockfit.data import examples, sidecar
-from blockfit.data.coding import AS_NUMBERS, is_general_assembly, parse_codes, require_coding
+from blockfit.data.coding import (
+    AS_NUMBERS,
+    is_general_assembly,
+    parse_codes,
+    require_coding,
+    with_logicals,
+)
 from blockfit.data.formats import FORMATS, Source, framed, graphs
 from blockfit.data.formats.relations import SeveralRelations
 from blockfit.data.options import (
@@ -33,7 +39,7 @@ from blockfit.data.options import (
 )
 from blockfit.data.tables.answers import for_answers
 from blockfit.data.tables.cells import Classifier
-from blockfit.data.tables.framing import WIDEST_LIST, is_long, named_ends
+from blockfit.data.tables.framing import WIDEST_LIST, is_long, named_ends, with_index_settled
 from blockfit.data.tables.long import long_network
 from blockfit.data.tables.strangers import numbers_have_strangers
 from blockfit.data.tables.table import Table, from_frame
@@ -188,6 +194,8 @@ def read_votes(source: Any = UN, **options: Any) -> Network:
 def _network(data: Any, options: dict[str, Any]) -> Network:
     given = plain(options)
     settings = checked(ReadOptions, given)
+    if not settings.legacy and not settings.categorical:
+        settings = replace(settings, codes=with_logicals(settings.codes))
     notes: list[str] = []
     if isinstance(data, str | os.PathLike):
         path = os.fspath(data)
@@ -227,7 +235,8 @@ def _from_memory(data: Any, options: ReadOptions, notes: list[str]) -> Network:
         frame = pd.DataFrame(_array(data)).rename_axis("label")
     if frame is not data:
         options = replace(options, layout=options.layout or "wide")
-    network = _from_table(from_frame("The DataFrame", frame), options, notes)
+    table = from_frame("The DataFrame", with_index_settled(frame, options))
+    network = _from_table(table, options, notes)
     if network.shape == frame.shape and not network.is_sparse and not network.two_mode:
         return network.replace(row_labels=frame.index, column_labels=frame.columns)
     return network

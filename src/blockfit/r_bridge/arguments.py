@@ -13,15 +13,10 @@ from scipy import sparse
 from blockfit.core.checks import with_integers
 from blockfit.core.network import Network
 from blockfit.data import as_network
-from blockfit.data.coding import parse_codes
 from blockfit.data.formats.graphs import Graph, graph_network
 from blockfit.data.formats.r_data import matrix_frame
-from blockfit.data.options import FILE_ONLY, TABLE_ONLY, ReadOptions, as_list, as_pairs, checked
-from blockfit.data.tables.cells import NUMBER, TEXT, Classifier
-from blockfit.data.tables.table import from_frame
+from blockfit.data.options import FILE_ONLY, TABLE_ONLY, ReadOptions, checked
 from blockfit.errors import InputError
-
-_LOGICALS = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
@@ -42,58 +37,11 @@ def received(sent: Any) -> Any:
 def network_of(data: Any, reader: Callable[..., Network] = as_network, **options: Any) -> Network:
     if isinstance(data, RollCall):
         return _roll_call_network(data, reader, options)
-    if "codes" in options and not isinstance(data, str):
-        options["codes"] = _with_logicals(options["codes"])
     if isinstance(data, Graph):
         if reader is not as_network:
             raise InputError("A graph is a network, not a record of votes. Give it to bf_read.")
         return _graph_network(data, options)
-    if isinstance(data, pd.DataFrame):
-        data = with_row_numbers_settled(data, options)
     return reader(data, **options)
-
-
-def _with_logicals(codes: Any) -> Any:
-    """TRUE and FALSE cross as 1 and 0, so a code for the one must hold for the other."""
-    if not _LOGICALS.keys() & parse_codes(codes).stated.keys():
-        return codes
-    pairs = as_pairs(codes, "codes")
-    return {_LOGICALS.get(code.casefold(), code): to for code, to in pairs.items()} | pairs
-
-
-def with_row_numbers_settled(frame: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
-    """R keeps row names such as country codes just as it keeps the row numbers that a filter left.
-
-    They give way to `label_column`, and label the rows if the table begins with its votes.
-    """
-    index = frame.index
-    if frame.empty or index.name or index.dtype.kind != "i" or isinstance(index, pd.RangeIndex):
-        return frame
-    if "label_column" in options:
-        return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
-    first = frame.drop(columns=as_list(options.get("attributes")), errors="ignore").iloc[:, :1]
-    if frame.dtypes.iloc[0].kind != "O" or first.empty:
-        return frame  # the library takes them for labels, unless text comes first
-    table = from_frame("", first.reset_index(drop=True))
-    classifier, cells = Classifier(table, parse_codes(options.get("codes"))), table.codes[:, 0]
-    kinds = classifier.kinds(cells)
-    may_be_id = (kinds == NUMBER) & classifier.beyond_signs(cells) & ~classifier.is_coded[cells]
-    return frame if ((kinds == TEXT) | may_be_id).any() else frame.rename_axis("label")
-
-
-def keyed(table: pd.DataFrame, labels: pd.Index) -> pd.DataFrame:
-    """Attributes by the column that holds most of `labels`, unless the row names hold more.
-
-    Left as they come, they would be matched by row number: a filter leaves numbers as row names,
-    and the code 2 crosses as 2.0, which is not the label "2".
-    """
-    if table.index.dtype.kind != "i" or table.shape[1] < 2:
-        return table
-    wanted = labels.astype(str).str.casefold()
-    keys = [pd.Index(with_integers(cells.tolist()), object) for _, cells in table.items()]
-    keys.append(table.index)
-    best = np.argmax([wanted.isin(x.astype(str).str.strip().str.casefold()).sum() for x in keys])
-    return table.loc[:, np.arange(table.shape[1]) != best].set_axis(keys[best])
 
 
 def _roll_call_network(data: RollCall, reader: Callable[..., Network], options: dict) -> Network:

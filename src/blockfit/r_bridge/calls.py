@@ -28,10 +28,8 @@ from blockfit.errors import InputError
 from blockfit.fitting.joint import networks_for
 from blockfit.r_bridge.arguments import (
     RollCall,
-    keyed,
     network_of,
     received,
-    with_row_numbers_settled,
 )
 from blockfit.r_bridge.results import for_r
 
@@ -77,8 +75,6 @@ def _data(data: Any) -> Any:
     """With what only R has as networks. The library reads the rest, each as its task needs."""
     if isinstance(data, RollCall | Graph):
         return network_of(data)
-    if isinstance(data, pd.DataFrame):
-        return with_row_numbers_settled(data, {})
     if isinstance(data, dict):
         return {name: _data(each) for name, each in data.items()}
     return tuple(map(_data, data)) if isinstance(data, tuple) else data
@@ -119,13 +115,6 @@ def _pick(sweep: Any, k: Any = None) -> Fit:
         return sweep.suggested if k is None else sweep[Blockmodel(k).k]
     except KeyError:
         raise InputError(f"The sweep has no fit with k = {k}.") from None
-
-
-def _profile(fit: Any, data: Any, **options: Any) -> analysis.Profile:
-    for mode, name in enumerate(("join", "join_columns")):
-        if isinstance(fit, Fit) and isinstance(options.get(name), pd.DataFrame):
-            options[name] = keyed(options[name], fit.labels[mode])
-    return analysis.profile(fit, data, **options)
 
 
 def _validate(data: Any, **options: Any) -> analysis.Validation:
@@ -267,7 +256,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "sweep": _shown(_sweep),
     "pick": _shown(_pick),
     "confidence": _shown(_of_a_fit(analysis.confidence)),
-    "profile": _shown(_of_a_fit(_profile)),
+    "profile": _shown(_of_a_fit(analysis.profile)),
     "validate": _shown(_validate),
     "track": _shown(_track),
     "votes_behind": _shown(_votes_behind),

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from blockfit.data.coding import Vote, key_of
-from blockfit.data.options import ReadOptions, quoted
+from blockfit.data.coding import Vote, key_of, parse_codes
+from blockfit.data.options import ReadOptions, as_list, quoted
 from blockfit.data.tables.cells import BLANK, NUMBER, TEXT, WORD, Classifier
-from blockfit.data.tables.table import Table, simplified
+from blockfit.data.tables.table import Table, from_frame, simplified
 from blockfit.errors import InputError
 
 
@@ -318,3 +319,23 @@ def is_long(table: Table, classifier: Classifier, options: ReadOptions) -> bool:
             f"{table.name} may be a matrix or a list of ties. Give --layout wide or --layout long."
         )
     return False
+
+
+def with_index_settled(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """An index of integers may hold country codes, or the row numbers that a filter left.
+
+    It gives way to `label_column`, and labels the rows if the table begins with its votes.
+    """
+    index = frame.index
+    if frame.empty or index.name or index.dtype.kind != "i" or isinstance(index, pd.RangeIndex):
+        return frame
+    if options.label_column is not None:
+        return frame.reset_index(drop=True)
+    first = frame.drop(columns=as_list(options.attributes), errors="ignore").iloc[:, :1]
+    if frame.dtypes.iloc[0].kind != "O" or first.empty:
+        return frame  # beside numbers, `from_frame` takes it for labels
+    table = from_frame("", first.reset_index(drop=True))
+    classifier, cells = Classifier(table, parse_codes(options.codes)), table.codes[:, 0]
+    kinds = classifier.kinds(cells)
+    may_be_id = (kinds == NUMBER) & classifier.beyond_signs(cells) & ~classifier.is_coded[cells]
+    return frame if ((kinds == TEXT) | may_be_id).any() else frame.rename_axis("label")
