@@ -92,6 +92,12 @@ def is_bare_field(app, what, name, member, skip, options):
     return (getattr(member, "__doc__", None) or "").startswith("Alias for field number") or None
 
 
+def keep_summary_whole(app, what, name, member, options, lines):
+    """napoleon takes what precedes a property's first colon for its type, so this leaves none."""
+    if what in ("property", "attribute") and lines and ": " in lines[0]:
+        lines[0] = f": {lines[0]}"
+
+
 def require_every_public_name(app, environment):
     """autodoc passes over a name without a docstring, or a package that api.rst leaves out."""
     described = environment.domains["py"].objects
@@ -107,4 +113,5 @@ def require_every_public_name(app, environment):
 def setup(app):
     app.connect("source-read", complete_page)
     app.connect("autodoc-skip-member", is_bare_field)
+    app.connect("autodoc-process-docstring", keep_summary_whole, priority=400)  # before napoleon
     app.connect("env-check-consistency", require_every_public_name)
