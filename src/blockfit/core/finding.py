@@ -143,6 +143,13 @@ def gap_share(criterion: float, lower_bound: float) -> str:
     return f"{max(math.ceil(share * 10**decimals - 1e-9), 1) / 10**decimals:g}%"
 
 
+def bound(criterion: float, lower_bound: float, allowed: str = "") -> str:
+    return (
+        f"None{allowed} can have a criterion below {number(lower_bound)} (the lower bound), so "
+        f"the best possible is at most {gap_share(criterion, lower_bound)} lower."
+    )
+
+
 def proof(fit: Any, advice: bool = True) -> str:
     """Whether the fit is proved best, or else how far off it can be.
 
@@ -155,11 +162,7 @@ def proof(fit: Any, advice: bool = True) -> str:
     if fit.method not in _NOT_SEARCHED:
         text += " before the run was interrupted." if fit.stopped == "interrupted" else "."
     if fit.lower_bound > 0:
-        text += (
-            f" None{allowed} can have a criterion below {number(fit.lower_bound)} (the lower "
-            f"bound), so the best possible is at most {gap_share(fit.criterion, fit.lower_bound)} "
-            "lower."
-        )
+        text += f" {bound(fit.criterion, fit.lower_bound, allowed)}"
     elif not advice:
         text += " It is not proved to be the best possible."
     return f"{text} {_advice(fit)}".strip() if advice else text

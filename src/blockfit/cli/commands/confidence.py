@@ -18,7 +18,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     summary = "resample the data, and see how often a saved fit's units keep their clusters"
     parser = add_command(commands, "confidence FIT [DATA]", summary, run)
     add_saved_fit(parser)
-    add = add_resampling_options(parser, "200")
+    add = add_resampling_options(parser, "200, fewer for large data")
     add("--seed", type=int, metavar="N", help="drawn and reported if not given")
     add_jobs(add)
     tables = ("units", "clusters", "column-units", "column-clusters")

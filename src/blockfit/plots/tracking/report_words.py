@@ -107,11 +107,7 @@ def proof(tracking: Tracking) -> str:
     found = f"This is the best solution found{' before an interruption' * tracking.interrupted}."
     if not tracking.lower_bound:
         return f"{criterion} {found} It is not proved to be the best possible."
-    return (
-        f"{criterion} {found} None can have a criterion below {number(tracking.lower_bound)} (the "
-        "lower bound), so the best possible is at most "
-        f"{finding.gap_share(tracking.criterion, tracking.lower_bound)} lower."
-    )
+    return f"{criterion} {found} {finding.bound(tracking.criterion, tracking.lower_bound)}"
 
 
 def sources(tracking: Tracking) -> str:
