@@ -146,6 +146,8 @@ def _plan(model: Model, ties: Ties, order: np.ndarray) -> _Plan | None:
         permitted = np.ones((k, model.k[1], len(model.rates)), bool)
         model = model._replace(permitted=permitted).relaxed(ties.shape)
     rows = min(longest, DECOMPOSITION.sparse_stretch if ties.sparse else DECOMPOSITION.stretch)
+    if math.prod(ties.shape) > DECOMPOSITION.vast_cells:
+        rows = min(rows, DECOMPOSITION.vast_stretch)
     while rows and not fits(model, rows, ties.widest(rows)):
         rows //= 2
     if not rows:

@@ -46,6 +46,9 @@ class DecompositionParameters(NamedTuple):
     # Rows held in memory at once. Sparse rows share few columns, so each one widens the table.
     stretch: int = 320
     sparse_stretch: int = 32
+    # Beside a vast array, a longer stretch's tables would raise the fit's peak of memory.
+    vast_cells: int = 10_000_000
+    vast_stretch: int = 80
     # A group's first work, and so much more for each entry of its table, gives an early bound.
     first_allowance: int = 300_000
     allowance_per_entry: int = 40
