@@ -50,6 +50,8 @@ def searched(problem):
         ([*TIES, NAN], {"blocks": "nul,reg,rdo"}),
         (TIES, {"blocks": "nul,rdo,cdo"}),
         (COUNTS, {"blocks": "nul,reg,cfn", "sufficient": 3}),
+        ([*TIES, *TIES, NAN], {"blocks": "regular"}),
+        ([*TIES, *COUNTS, 0.5, NAN], {"blocks": "nul,com,reg,rre,cre", "sufficient": 3}),
         (GAPS, {"approach": "absolute"}),
         (GAPS, {"approach": "absolute", "blocks": "nul,com", "penalties": {"com": 1.25}}),
         (GAPS, {"approach": "absolute", "blocks": "com,rre"}),

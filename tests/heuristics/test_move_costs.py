@@ -50,3 +50,22 @@ def test_dominant_blocks_without_loops_are_priced_from_counts(blocks, scale_line
     problem, cluster = Problem(Network(ties), model), np.repeat([0, 1, 2], [1, 2, 16])
     assert is_counted(problem.relation)
     check_prices(problem, Partition(cluster, cluster if diagonal else cluster[::-1].copy()))
+
+
+@pytest.mark.parametrize("diagonal", [None, "ordinary", "separate", "ignore"])
+@pytest.mark.parametrize("blocks", ["reg", "rre", "cre", "nul,com,reg"])
+@pytest.mark.parametrize(
+    ("sufficient", "missing", "scale_lines"),
+    [(None, 0.3, True), (4, 0.3, True), (2.5, 0, True), (4, 0, False)],
+)
+def test_values_and_missing_cells_are_priced_by_levels(
+    sufficient, missing, scale_lines, blocks, diagonal
+):
+    random = np.random.default_rng(5)
+    ties = random.integers(1, 6, (11, 11)) * (random.random((11, 11)) < 0.5)
+    ties = np.where(random.random(ties.shape) < missing, np.nan, ties)
+    options = {"sufficient": sufficient, "scale_lines": scale_lines, "diagonal": diagonal}
+    model = Blockmodel(3 if diagonal else (3, 3), blocks=blocks, **options)
+    problem, cluster = Problem(Network(ties), model), np.repeat([0, 1, 2], [2, 4, 5])
+    assert is_counted(problem.relation)
+    check_prices(problem, Partition(cluster, cluster if diagonal else cluster[::-1].copy()))

@@ -161,7 +161,7 @@ def _nonlinear(relation: Relation, thin: bool) -> Packing:
         constant = factors[0, 0, 0, 0] * (low_total - loops[LOW].sum())
     if constant_squares or counted or (own_centres and power == 1):
         del slots[LOW]
-    if network.missing is None:
+    if network.missing is None or counted:
         slots.pop(SEEN, None)
     cells = math.prod(network.shape)
     scale = weight * (low_total + cells * abs(float(relation.ties.level)) ** power)

@@ -9,6 +9,7 @@ from blockfit.core.blocktypes import DOMINANT_TYPES
 from blockfit.core.image import Image
 from blockfit.core.problem import Problem
 from blockfit.core.relation import Relation
+from blockfit.heuristics.packing.levels import has_few_levels
 from blockfit.heuristics.parameters import Parameters
 
 NO_STEPS = np.zeros((2, 0), np.int64)
@@ -18,7 +19,7 @@ def is_counted(relation: Relation) -> bool:
     """Whether `cover` can price the model."""
     network, names = relation.network, relation.names
     if not relation.by_lines or relation.approach != "binary" or network.missing is not None:
-        return False
+        return has_few_levels(relation)
     is_dominant = not names.isdisjoint(DOMINANT_TYPES)
     return "den" not in names and not (
         is_dominant and relation.costs.has_loops and network.values.diagonal().any()
