@@ -214,13 +214,16 @@ def test_contradictory_constraints_are_named(constraints, message):
 
 
 @pytest.mark.parametrize("shape", [(3, 4), (1100, 1000)])  # the second is read in two bands
-def test_dense_and_sparse_cells_have_one_checksum_and_the_same_decimals(shape):
+def test_dense_and_sparse_cells_have_one_checksum_and_the_same_decimals(shape, monkeypatch):
+    monkeypatch.setattr("blockfit.core.network._MOST_FLOATS_KEPT", 100)
     cells = np.random.default_rng(0).choice([0, 0, 1, -0.25, np.nan], shape)
     cells[-1, -1] = 0.125  # only the last band needs three places
     full, listed = Network(cells), Network(sparse.csr_array(cells))
     assert full.checksum == listed.checksum
     assert full.decimals.denominator == listed.decimals.denominator == 1000
     assert (full.decimals.integers == np.nan_to_num(cells) * 1000).all()
+    np.testing.assert_array_equal(full.values, cells)  # a large array makes them anew
+    assert not full.values.flags.writeable and Network(full.values).checksum == full.checksum
 
 
 def test_constraints_take_whole_floats():

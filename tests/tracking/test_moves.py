@@ -98,7 +98,7 @@ def test_merges_splits_and_a_number_that_passes_to_a_new_group():
         ["2", "split", [f], sorted([a, f])],
         ["2", "renewal", [a], [a]],
     ]
-    assert "A, B; from period 2, I, J" in str(tracking)
+    assert f"bloc {a} (2 -): A, B\n  bloc {a}b (- 2): I, J" in str(tracking)
 
 
 def test_records_are_cut_by_years_or_sessions():

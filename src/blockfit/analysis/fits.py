@@ -94,7 +94,7 @@ def jobs_for(network: Network, jobs: int | None) -> int:
     """For tasks that each hold a copy of the data: all cores, unless memory would run short."""
     if jobs is not None:
         return threads(jobs)
-    return min(threads(None), max(MOST_CELLS_HELD // max(network.stored.size, 1), 1))
+    return min(threads(None), max(MOST_CELLS_HELD // max(network.stored_count, 1), 1))
 
 
 def is_plain(options: Mapping[str, Any]) -> bool:

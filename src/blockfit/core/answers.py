@@ -116,7 +116,7 @@ class Answers:
 def _values_in(network: Network) -> set[float]:
     stored = network.stored if network.missing is None else network.stored[~network.missing]
     values = set(np.unique(stored).tolist())
-    if network.stored.size < math.prod(network.shape):
+    if network.stored_count < math.prod(network.shape):
         values.add(0.0)
     if not values:
         raise InputError("Every cell is missing, so there are no answers to fit.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from blockfit.errors import InputError
 Matrix = Any  # a 2-D ndarray or a scipy.sparse.csr_array
 
 MAX_DENSE_CELLS = 200_000_000
+_MOST_FLOATS_KEPT = 10_000_000
 # Squares and sums of weights in this range neither overflow nor vanish.
 SMALLEST_WEIGHT, LARGEST_WEIGHT = 1e-100, 1e100
 
@@ -82,6 +84,8 @@ class Network:
     ) -> None:
         self.values = _own_copy(values)
         self.shape: tuple[int, int] = self.values.shape
+        self._is_sparse = sparse.issparse(self.values)
+        self._stored_count = self.stored.size
         self.row_labels = _labels(row_labels, self.shape[0], "row")
         self.column_labels = _labels(column_labels, self.shape[1], "column")
         self.lowest = float(np.fmin.reduce(self.stored, axis=None, initial=0.0))
@@ -98,11 +102,33 @@ class Network:
         if self.decimals is None:
             self._check_magnitudes()
         self.filled = int(np.count_nonzero(self.stored != 0))  # ties and missing cells
+        if self.decimals and not self.is_sparse and self.stored_count > _MOST_FLOATS_KEPT:
+            del self.values  # a fit reads the decimals, which are as little as an eighth the size
+
+    @cached_property
+    def values(self) -> Matrix:
+        """The cells as a read-only float64 array, or as a CSR array whose unstored cells are 0."""
+        values = self._dense_rows(slice(None))
+        values.flags.writeable = False
+        return values
+
+    def _dense_rows(self, band: slice) -> np.ndarray:
+        if self.decimals is None or "values" in vars(self):
+            return self.values[band]
+        cells = self.decimals.integers[band] / self.decimals.denominator
+        if self.missing is not None:
+            cells[self.missing[band]] = np.nan
+        return cells
+
+    @property
+    def stored_count(self) -> int:
+        """The number of cells in `stored`."""
+        return self._stored_count
 
     @property
     def is_sparse(self) -> bool:
         """Whether `values` is a sparse array."""
-        return not isinstance(self.values, np.ndarray)
+        return self._is_sparse
 
     @property
     def stored(self) -> np.ndarray:
@@ -161,16 +187,16 @@ class Network:
 
     def _compressed_rows(self) -> Iterator[np.ndarray]:
         """The three arrays of the CSR form, in pieces; a missing cell holds infinity."""
-        values = self.values
         if self.is_sparse:
+            values = self.values
             yield from (values.indptr.astype("<i8"), values.indices.astype("<i8"))
             cells: Iterable[np.ndarray] = [values.data]
         else:
-            is_held = values != 0
+            bands = _bands(self.shape)
+            is_held = np.concatenate([self._dense_rows(band) != 0 for band in bands])
             yield np.concatenate([[0], is_held.sum(axis=1).cumsum()]).astype("<i8")
-            bands = _bands(values)
             yield from (is_held[band].nonzero()[1].astype("<i8") for band in bands)
-            cells = (values[band][is_held[band]] for band in bands)
+            cells = (self._dense_rows(band)[is_held[band]] for band in bands)
         yield from (np.where(np.isnan(part), np.inf, part).astype("<f8") for part in cells)
 
     def dense(self) -> np.ndarray:
@@ -292,7 +318,7 @@ class Network:
                 break
             if (np.rint(sample * denominator) / denominator == sample).all():
                 integers = np.empty(self.stored.shape, narrowest(round(largest)))
-                if all(self._scale(band, denominator, integers) for band in _bands(integers)):
+                if all(self._scale(band, denominator, integers) for band in _bands(integers.shape)):
                     return Decimals(integers, denominator, round(largest))
         return None
 
@@ -319,10 +345,10 @@ class Network:
             )
 
 
-def _bands(cells: np.ndarray) -> list[slice]:
+def _bands(shape: tuple[int, ...]) -> list[slice]:
     """Runs of rows of about a million cells, so that no step copies a large array whole."""
-    height = max(1, 2**20 * len(cells) // max(cells.size, 1))
-    return [slice(start, start + height) for start in range(0, len(cells), height)]
+    height = max(1, 2**20 // math.prod(shape[1:]))
+    return [slice(start, start + height) for start in range(0, shape[0], height)]
 
 
 def narrowest(largest: int) -> type[np.signedinteger]:

@@ -75,7 +75,7 @@ class Means:
 
 def can_rank(fit: FitRecord) -> bool:
     """Whether the data are at hand, and small enough that printing may copy them a few times."""
-    return fit.network is not None and fit.network.stored.size <= MOST_RANKED_CELLS
+    return fit.network is not None and fit.network.stored_count <= MOST_RANKED_CELLS
 
 
 def typical_order(fit: FitRecord, mode: int) -> np.ndarray:

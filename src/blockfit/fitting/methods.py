@@ -87,7 +87,7 @@ def _with_a_bound(
             return outcome
     effort = budget.effort
     if method == "auto" and budget.deadline is None and effort is None:
-        stored = sum(relation.network.stored.size for relation in problem.relations)
+        stored = sum(relation.network.stored_count for relation in problem.relations)
         effort = max(METHODS.auto_effort, METHODS.auto_effort_per_cell * stored)
         effort *= METHODS.all_optima_factor if budget.max_optima else 1
     outcome = _search_and_prove(solver, problem, budget, effort, start, cold_start)

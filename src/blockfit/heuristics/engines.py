@@ -9,7 +9,6 @@ from blockfit.core.partition import Partition
 from blockfit.core.problem import Problem
 from blockfit.heuristics import driver
 from blockfit.heuristics.balance.graph import Graph, fewest_clusters, new_graph, savings_of
-from blockfit.heuristics.packing.costs import sample_of
 from blockfit.heuristics.packing.structure import is_plain_balance, is_sparse
 from blockfit.heuristics.packing.tables import Allocator
 from blockfit.heuristics.parameters import Mix, Parameters
@@ -28,9 +27,9 @@ class TableEngine:
         network, costs, traits = problem.network, allocator.packing.costs, allocator.traits
         self.unit = allocator.packing.unit
         self.tolerance, self.infeasible = costs.tolerance, costs.violation
-        blocks, sample = math.prod(problem.k), sample_of(network.stored)
+        blocks = math.prod(problem.k)
         many_zeros = traits.priced and (
-            network.is_sparse or np.count_nonzero(sample) < parameters.many_zeros * sample.size
+            network.is_sparse or network.filled < parameters.many_zeros * network.stored_count
         )
         per_block = parameters.patience_per_block * blocks
         plateaus = parameters.zeros_patience if many_zeros else 1

@@ -118,7 +118,7 @@ class CellCosts:
 
     def _slabs(self) -> Iterator[slice]:
         rows = self.network.shape[0]
-        step = max(SLAB_CELLS * rows // max(self.network.stored.size, 1), 1)
+        step = max(SLAB_CELLS * rows // max(self.network.stored_count, 1), 1)
         return (slice(first, first + step) for first in range(0, rows, step))
 
     @cached_property

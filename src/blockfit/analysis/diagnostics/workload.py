@@ -24,7 +24,7 @@ def affordable(fit: Fit) -> tuple[dict[str, Any], int]:
     """(the arguments of `judge`, the resamples)"""
     problem = problem_of(fit)
     network = problem.network
-    size = network.stored.size + network.is_sparse * _SPARSE_UNIT * sum(network.shape)
+    size = network.stored_count + network.is_sparse * _SPARSE_UNIT * sum(network.shape)
     size *= 1 if problem.additive else _SLOW_TYPES
     size *= _SLOW_ONE_MODE if fit.one_mode else 1
     return next((judging, resamples) for most, judging, resamples in _TIERS if size <= most)

@@ -98,7 +98,7 @@ class Resampler:
 
 def resamples_for(network: Network, usual: int) -> int:
     """The default: the usual number, or fewer for data of millions of cells."""
-    return min(usual, max(MOST_RESAMPLED_CELLS // max(network.stored.size, 1), FEWEST_RESAMPLES))
+    return min(usual, max(MOST_RESAMPLED_CELLS // max(network.stored_count, 1), FEWEST_RESAMPLES))
 
 
 def group_numbers(network: Network, mode: int, given: Any) -> np.ndarray | None:

@@ -135,7 +135,7 @@ class Profile(Result):
         network = self.fit.network
         if network is None or self.fit.approach != "signed" or self.fit.nouns.cell.one != "vote":
             return False
-        is_whole = network.stored.size == np.prod(network.shape)
+        is_whole = network.stored_count == np.prod(network.shape)
         return bool(is_whole and (np.isnan(network.stored) | (abs(network.stored) == 1)).all())
 
     def _figure(self, mean: float) -> str:

@@ -162,7 +162,7 @@ def _plan(finest: Problem, options: dict[str, Any]) -> tuple[int, dict[str, Any]
             return FULL_LOOKS if cells <= LARGE_CELLS else 1, options | {
                 "effort": FULL_EFFORT * growth
             }
-        if network.stored.size <= THIN_CELLS:
+        if network.stored_count <= THIN_CELLS:
             return 1, options | {"effort": THIN_EFFORT}
     is_fixed = any(options.get(name) is not None for name in ("fix_rows", "fix_columns"))
     return int(method != "relocation" and not is_fixed), options

@@ -373,7 +373,7 @@ def sweep(
         choice = choosing.choose(fits, resamples, grouping, seed, jobs, show)
         one_block = None if choice.k else _one_block(result.fits[0])
         result = replace(result, choice=choice, one_block=one_block)
-        if network.stored.size > LARGE_CELLS:
+        if network.stored_count > LARGE_CELLS:
             logging.getLogger("blockfit").info(
                 f"Leaving out the held-out errors, which take long for over {LARGE_CELLS:,} cells. "
                 "The suggestion does not rest on them."

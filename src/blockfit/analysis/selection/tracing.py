@@ -54,7 +54,7 @@ class Tracer:
         self.options, self.show = options, show
         self.envelope = Envelope(low, high)
         self.bounds: dict[Fraction, Fraction] = {}  # at each alpha that was solved
-        self.cells, self.jobs = problem.network.stored.size, threads(options.get("jobs"))
+        self.cells, self.jobs = problem.network.stored_count, threads(options.get("jobs"))
         # Lines and bounds are counted in this. The problem's own alpha is 1/2.
         self.unit = 2 * problem.relation.unrounded.unit
         self.exact = problem.relation.ties.cells.dtype.kind == "i"
