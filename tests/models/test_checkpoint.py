@@ -185,6 +185,8 @@ def test_a_proof_killed_three_times_ends_with_the_same_value(tmp_path):
 import pathlib, time
 from blockfit.cli import main
 from blockfit.core.checkpoint import Checkpoint
+from blockfit.models.two_mode import solver
+solver._LONG_HEAD_START = 0  # which has no turns, and may finish a resumed proof
 save, turns = Checkpoint.save, []
 def save_and_wait(self, state):
     save(self, state)
