@@ -33,6 +33,7 @@ UN_VOTES = ROOT.parent / "shared/data/unga"
 EXAMPLE = re.compile(r"^```(sh|python)\n((?:.*\n)*?)```\n(?:\n?```text\n((?:.*\n)*?)```\n)?", re.M)
 GAP = "..."
 SECONDS = re.compile(r"\b\d[\d.]* (?:m?s|seconds?)\b")
+BOUND = re.compile(r"(?:(?<=below )|(?<=lower bound ))\d{3,}(?:\.\d+)?|(?<=at most )[\d.]+%")
 
 
 class ExampleFailed(Exception):
@@ -86,11 +87,27 @@ def untimed(text):
     return SECONDS.sub("some seconds", text)
 
 
+def with_shown_bounds(printed, shown):
+    """Floating point steers a bound, so another processor's may differ by 0.3% of itself."""
+
+    def nearest(found):
+        percent = found[0].endswith("%")
+        for figure in BOUND.findall(shown):
+            if figure.endswith("%") == percent:
+                there, here = (float(each.rstrip("%")) for each in (figure, found[0]))
+                if abs(there - here) <= (0.3 if percent else 0.003 * there):
+                    return figure
+        return found[0]
+
+    return BOUND.sub(nearest, printed)
+
+
 def matches(shown, printed):
     pattern = "".join(
         r"(?:.*\n)*?" if line.strip() == GAP else re.escape(untimed(line)) + "\n" for line in shown
     )
-    return re.fullmatch(pattern, "".join(untimed(line) + "\n" for line in printed)) is not None
+    text = with_shown_bounds("".join(untimed(line) + "\n" for line in printed), "\n".join(shown))
+    return re.fullmatch(pattern, text) is not None
 
 
 def closest(passage, printed, earliest):
@@ -181,7 +198,8 @@ def notebook_versions(path):
     shown = text(notebook)
     without_ports = Config({"KernelManager": {"transport": "ipc"}})
     nbclient.execute(notebook, config=without_ports, record_timing=False, coalesce_streams=True)
-    return untimed(shown), untimed(text(notebook)), nbformat.writes(notebook) + "\n"
+    real = with_shown_bounds(untimed(text(notebook)), shown)
+    return untimed(shown), real, nbformat.writes(notebook) + "\n"
 
 
 def check(path, refresh):

@@ -42,6 +42,14 @@ def test_only_whole_lines_in_order_match(shown, true):
     assert matches(shown, PRINTED) == true
 
 
+def test_only_a_bound_may_differ_and_only_a_little():
+    shown = ["Criterion 3354.5, none below 3130.5, at most 6.7% lower"]
+    assert matches(shown, ["Criterion 3354.5, none below 3129, at most 6.8% lower"])
+    assert not matches(shown, ["Criterion 3354.5, none below 3100, at most 6.7% lower"])
+    assert not matches(shown, ["Criterion 3354.5, none below 3130.5, at most 7.6% lower"])
+    assert not matches(shown, ["Criterion 3354, none below 3130.5, at most 6.7% lower"])
+
+
 def test_refreshing_keeps_the_choice_of_lines():
     shown = ["...", "Misfit 99, in 0.3 s", "...", "  1: Chile, Mexico", "..."]
     assert refreshed(shown, PRINTED) == ["...", PRINTED[1], "...", PRINTED[4], "..."]
