@@ -9,6 +9,7 @@ from functools import partial
 from importlib import import_module
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 
@@ -73,6 +74,16 @@ def test_only_the_first_miss_of_the_search_starts_a_child(attempts, monkeypatch)
         frozen.setattr(sys, "frozen", True, raising=False)
         assert miss(driver.search_tables) == 0
     assert miss(driver.search_tables) == miss(driver.search_graph) == 1
+
+
+def test_data_that_cannot_be_pickled_start_no_child(attempts):
+    class Party:
+        pass
+
+    network = Network(VOTES, row_attributes=pd.DataFrame({"party": [Party()] * 3}))
+    with ahead.compiling_ahead(Problem(network, PROBLEM.model), print, True):
+        report_miss(driver.search_tables.__wrapped__)
+    assert not attempts
 
 
 @pytest.mark.parametrize(("jobs", "expected"), [(1, 0), (2, 1)])

@@ -47,7 +47,8 @@ def compiling_ahead(problem: Problem, solve: Solve, wanted: bool) -> Iterator[No
             return
         from blockfit.core.process import ChildProcess
 
-        with starting, contextlib.suppress(OSError, MemoryError):  # no room for another process
+        # There may be no room for a process, and pickling a user's attributes can raise anything.
+        with starting, contextlib.suppress(Exception):
             if not ended.is_set() and _first_time.acquire(blocking=False):
                 job = pickle.dumps((problem, solve))  # now, as the fit goes on adding to it
                 folder = numba.config.CACHE_DIR
