@@ -18,6 +18,7 @@ from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget
 from blockfit.core.threads import ALONE
 from blockfit.models.incumbent import Incumbent
+from blockfit.models.two_mode import solve
 from blockfit.models.two_mode.model import model_of
 from blockfit.models.two_mode.p_median import all_sizes_witness, range_witness, sharing
 from blockfit.models.two_mode.p_median.all_sizes import AllSizes
@@ -243,6 +244,19 @@ def test_a_row_of_a_sweep_shares_one_true_bound():
     assert (table.lower_bound <= table.criterion).all()
     assert (table.lower_bound > 0.75 * table.criterion).all()
     assert table.lower_bound.nunique() <= 5
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_shared_bound_goes_only_to_fits_with_as_many_clusters(flipped):
+    random = np.random.default_rng(0)
+    ties = random.choice([-1, 1], (8, 4))[:, np.arange(24) % 4]
+    ties *= random.choice([-1, 1], ties.shape, p=[0.05, 0.95])
+    network = Network(ties.T if flipped else ties)
+    grid = [Problem(network, Blockmodel(k)) for k in itertools.product((4, 2), repeat=2)]
+    best = [solve(problem, Budget(), None) for problem in grid]
+    known = [(problem, each.partition) for problem, each in zip(grid, best, strict=True)]
+    bounds = dict(sharing.bounds_by_row(known, 0.02))
+    assert all(0 < bounds[at] <= each.bound for at, each in enumerate(best))
 
 
 def test_a_shared_bound_frees_the_mode_that_it_can_afford():

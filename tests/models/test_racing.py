@@ -1,10 +1,13 @@
 """Whichever order wins the race, the proof is of the true optimum."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 import blockfit
 from blockfit.core.blockmodel import Blockmodel
+from blockfit.core.constraints import Constraints
 from blockfit.core.network import Network
 from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget
@@ -12,6 +15,7 @@ from blockfit.core.symmetry import solution_key
 from blockfit.models.two_mode import racing, solve, solver
 from blockfit.models.two_mode.ordering import herded, row_distances
 from blockfit.models.two_mode.parameters import RaceParameters
+from blockfit.models.two_mode.search import RussianDollSearch
 from blockfit.verify import check
 
 
@@ -43,6 +47,7 @@ def test_the_winner_finds_the_same_optima(race_at_once, seed):
     raced = solve(problem, budget.replace(jobs=1 + seed % 2), None)
     ((first, winner),) = races
     assert winner is not first and winner.work > winner.lost_work > first.work
+    assert winner.state()["work"] == winner.work - winner.lost_work
     assert (raced.bound, raced.complete) == (plain.bound, plain.complete)
     keys = [{solution_key(problem, each) for each in found.optima} for found in (plain, raced)]
     assert keys[0] == keys[1] or not plain.complete
@@ -54,6 +59,26 @@ def test_the_winners_certificate_holds(race_at_once, tmp_path):
     fit = blockfit.fit(ties, Blockmodel((3, 3)), "exact", seed=1, certificate=path)
     verdict = check(path, ties)
     assert races and verdict.valid and verdict.lower_bound == fit.criterion
+
+
+def test_a_race_cut_short_resumes_in_the_winners_order(race_at_once, monkeypatch, tmp_path):
+    ties = np.random.default_rng(0).choice([-1, 0, 1], (12, 16))
+    model = Blockmodel((3, 3), row_constraints=Constraints(apart=[(0, 1)]))
+    prove = partial(blockfit.fit, ties, model, "exact", seed=1, all_optima=True, restarts=1)
+    whole, races, advance = prove(), race_at_once(), RussianDollSearch.advance
+
+    def interrupted_halfway(search, *arguments):
+        advance(search, *arguments)
+        search.incumbent.budget.monitor.interrupted |= search.unsolved <= 6
+
+    with monkeypatch.context() as patch:
+        patch.setattr(RussianDollSearch, "advance", interrupted_halfway)
+        cut = prove(checkpoint=tmp_path, jobs=1)
+    resumed = prove(checkpoint=tmp_path)
+    ((first, winner),) = races
+    assert winner is not first and cut.stopped == "interrupted"
+    assert 0 < cut.lower_bound < resumed.lower_bound == whole.criterion
+    assert resumed.optima_complete and len(resumed.tied_partitions) == len(whole.tied_partitions)
 
 
 def test_herding_takes_the_kinds_of_rows_in_turn():

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from cases import CONSTRAINTS, brute_force, problems
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+import blockfit
 from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.network import Network
 from blockfit.core.partition import Partition
@@ -16,7 +18,7 @@ from blockfit.core.problem import Problem
 from blockfit.core.solver import Budget
 from blockfit.core.threads import ALONE
 from blockfit.models.incumbent import Incumbent
-from blockfit.models.two_mode import solve, spectral_bound
+from blockfit.models.two_mode import solve, solver, spectral_bound
 from blockfit.models.two_mode.model import model_of
 from blockfit.models.two_mode.p_median.patterns import relaxed_rates
 from blockfit.models.two_mode.parameters import SpectralParameters
@@ -73,6 +75,8 @@ def test_any_factors_limit_the_agreement_of_every_blockmodel(seed, damage):
         for rows in itertools.product((0, 1), repeat=5)
     )
     assert most_agreement(gram, weights, *factors, 2) >= best
+    # With no factors, all rests on Gershgorin's theorem.
+    assert most_agreement(gram, weights, np.zeros((5, 0)), np.zeros((5, 0)), 2) >= best
 
 
 def test_numbers_too_large_to_be_exact_give_no_limit():
@@ -86,4 +90,14 @@ def test_a_large_array_gets_a_close_bound_for_little_effort():
     ties[:50, :2000] = ties[100:, 2000:] = np.nan
     problem = Problem(Network(ties), Blockmodel((5, 5), image="staircase"))
     value = problem.total(partition) * problem.relation.costs.unit
-    assert 0.85 * value < solve(problem, Budget(effort=0.08), partition).bound <= value
+    # An outcome's bound is capped by its partition's value, so a good start would hide a false one.
+    poor = Partition(*map(random.permutation, partition))
+    assert 0.85 * value < solve(problem, Budget(effort=0.08), poor).bound <= value
+
+
+def test_a_certified_fit_does_without_it(monkeypatch, tmp_path):
+    monkeypatch.setattr(solver, "SPECTRAL", SpectralParameters(fewest_cells=0))
+    ties = planted((60, 80), 3, np.random.default_rng(0), 0.3)[0]
+    run = partial(blockfit.fit, ties, Blockmodel((3, 3)), seed=1, effort=0.02, restarts=1, jobs=1)
+    assert SpectralBound.name in run().statistics["engines"]
+    assert SpectralBound.name not in run(certificate=tmp_path / "proof").statistics["engines"]

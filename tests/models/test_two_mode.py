@@ -24,6 +24,8 @@ from blockfit.core.solver import Budget
 from blockfit.core.symmetry import solution_key
 from blockfit.errors import ImpossibleModel
 from blockfit.models.two_mode import refusal, search, solve
+from blockfit.models.two_mode.model import model_of
+from blockfit.models.two_mode.ties import Ties
 
 ANY = st.one_of(problems(one_mode=False), problems(one_mode=False, constraints=CONSTRAINTS))
 
@@ -98,7 +100,7 @@ def test_rounded_costs_give_a_bound_and_no_complete_list(problem):
         ((6, 40), (3, 4), "staircase", (-1, 1, 1), 9),
         ((5, 12), (4, 11), "staircase", (-2, 0, 1), 1),
         ((7, 40), (3, 3), "balance", (-900, 0, 35, 1000), 1),
-        ((5, 900), (3, 3), "staircase", range(-3000, 3000, 7), 1),  # sums that would wrap 16 bits
+        ((5, 900), (3, 3), "staircase", range(-3000, 3000, 7), 1),
         ((8, 50), (2, 3), "free", (-1, 0, 1), 1),
         ((5, 35), (3, 2), "free", (-3, -1, 2), 12),
         ((5, 40), (3, 2), "free", (-(10**9), 7, 10**9), 1),
@@ -109,6 +111,22 @@ def test_wide_arrays_match_enumeration_of_the_rows(shape, k, image, values, leas
     rules = Constraints(min_size=least)
     problem = noisy(shape, k, image, values=values, column_constraints=rules)
     assert solve(problem, Budget(), None).bound == optimum_by_rows(problem, least)
+
+
+@pytest.mark.parametrize(
+    ("heaviest", "dtype"),
+    [(5000, np.int16), (2**14 - 2, np.int16), (2**14, np.int32), (2**30 - 2, np.int32)],
+)
+def test_sums_in_narrow_tables_do_not_wrap(heaviest, dtype):
+    """A sum that wraps is too low, which a whole solve survives, so this reads the doll's value."""
+    weights = heaviest - np.arange(300)
+    ties = -np.stack([weights - 1, np.ones_like(weights)])
+    rules = Constraints(outside=dict.fromkeys(range(1, 301), 2))
+    model = Blockmodel((1, 2), image="P N", column_constraints=rules)
+    problem = Problem(Network(np.column_stack([[-1, -1], ties])), model)
+    dolls = search.RussianDoll(model_of(problem, False), Ties(problem, False).whole, np.arange(2))
+    dolls.run(10**6)
+    assert dolls.rows.base.dtype == dtype and dolls.solved() == (0, weights.sum())
 
 
 @pytest.mark.parametrize("seed", range(4))
