@@ -9,7 +9,11 @@ it, `sparse` and `map` need the folder of reference data.
 import argparse
 import itertools
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import blockfit
@@ -165,18 +169,32 @@ def held_out(options):
 
 
 def auto(options):
-    network = blockfit.read(options.data / "unga/time1.csv")
+    """What a user waits for: a fit with no option but its model."""
+    arrays = {"time1": blockfit.read(options.data / "unga/time1.csv")}
+    for sessions in ("45-49", "60-64"):  # held out from the tuning of the search and the bounds
+        votes = blockfit.read_votes(options.data / "unga", session=sessions, drop_absent=True)
+        arrays[f"UN sessions {sessions}"] = votes
 
-    def rows():
-        for image, k in itertools.product(("staircase", "free"), (3, 4, 7)):
-            model = blockfit.Blockmodel(k=(k, k), image=image)
-            search, fit = (
-                blockfit.fit(network, model, method, seed=1, jobs=options.jobs)
-                for method in ("search", "auto")
-            )
-            yield f"({k},{k}) {image}", share(fit), f"{fit.seconds - search.seconds:.2f}"
+    def rows(file):
+        for name, network in arrays.items():
+            blockfit.write(network, file)
+            for k, image in (4, "free"), (7, "free"), (7, "staircase"):
+                model = blockfit.Blockmodel(k=(k, k), image=image)
+                search, whole = (
+                    fastest(partial(blockfit.fit, network, model, method, seed=1), 2)
+                    for method in ("search", "auto")
+                )
+                command = [sys.executable, "-m", "blockfit", "fit", file, "-k", f"{k},{k}"]
+                command += ["--image", image, "--seed", "1"]
+                process = fastest(partial(subprocess.run, command, capture_output=True), 2)
+                process[1].check_returncode()
+                seconds = (f"{each[0]:.2f}" for each in (search, whole, process))
+                size = " x ".join(map(str, network.shape))
+                yield f"{name}, {size}", f"({k},{k}) {image}", *seconds, share(whole[1])
 
-    table("The default method on time1", ["model", "bound", "seconds added to the search"], rows())
+    header = ["data", "model", "search alone, s", "default fit, s", "the command, s", "bound"]
+    with tempfile.TemporaryDirectory() as folder:
+        table("A default fit", header, rows(Path(folder, "votes.csv")))
 
 
 def courts(options):
