@@ -98,6 +98,27 @@ def test_vote_records_and_the_array_made_from_them_give_the_same(run):
     assert "an array already" in run("track array.csv --every 2y -k 2,2 --since 1988", 2)
 
 
+def test_plot_and_report_take_a_saved_tracking(run):
+    run(f"{TRACK} --out t.json")
+    run("plot t.json --title Turncoats --size 12.7 10.16 --name A=East --out f.svg")
+    figure = Path("f.svg").read_text()
+    assert "Turncoats" in figure and "East" in figure and 'width="360pt" height="288pt"' in figure
+    run("report t.json --title Turncoats --name A=East --save-names")
+    assert "Turncoats" in Path("t.html").read_text() and "East" in Tracking.load("t.json").names
+    assert "--kind does not apply" in run("plot t.json --kind image --out f.svg", 2)
+    assert "--groups to blockfit track" in run("report t.json --groups title", 2)
+
+
+def test_groups_come_from_a_file_and_the_methods_explain_their_terms(run):
+    Path("g.csv").write_text("vote,group\na,x\nb,x\nc,y\nd,z\ne,v\nf,w\n")
+    run("track early.csv late.csv -k 2,2 --seed 1 --effort 0.01 --groups g.csv --report r.html")
+    page = Path("r.html").read_text()
+    for words in ("form a block", "treated as a tie", "1 unit in 400", "were drawn together"):
+        assert words in page
+    assert "Period early: The columns have no attribute" in run(f"{TRACK} --groups title", 2)
+    assert "would replace" in run(f"{TRACK} --groups g.csv --moves g.csv", 2)
+
+
 def test_nothing_is_lost_to_a_mistake(run):
     assert "would replace" in run(f"{TRACK} --table late.csv", 2)
     assert "No unit is labelled" in run(f"{TRACK} --name Z=East --out t.json", 2)

@@ -1,5 +1,8 @@
 """True moves are found, noise moves nobody, and units are followed."""
 
+import json
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +10,11 @@ from planted_periods import changes, f1, odd_and_even, planted_periods
 
 import blockfit
 from blockfit import Blockmodel, InputError, Network, plots
-from blockfit.analysis import track
+from blockfit.analysis import Tracking, track
 from blockfit.analysis.tracking.periods import cut
+from blockfit.core.typical import typical_first
+from blockfit.plots.lettering import Line
+from blockfit.plots.tracking.mover_list import mover_columns
 
 MODEL, SMALL = Blockmodel((5, 8)), Blockmodel((2, 2))
 QUICK = {"seed": 1, "effort": 0.005}
@@ -37,6 +43,51 @@ def test_false_moves_have_less_confidence_than_true_ones():
     assert (~is_true).sum() > 10
     assert moves["confidence"][is_true].mean() - moves["confidence"][~is_true].mean() > 0.15
     assert is_true[moves["confidence"] >= 0.9].mean() >= 0.95
+
+
+def test_copies_that_are_drawn_together_add_no_confidence_and_no_moves():
+    arrays, _ = planted_periods(1, 0, (3, 4), (60, 20), 3)
+    once = [pd.DataFrame(each.values) for each in arrays]
+    copied = [pd.DataFrame(np.repeat(each, 9, axis=1)) for each in once]
+    groups, model = {at: at // 9 for at in range(180)}, Blockmodel((3, 4))
+    alone, grouped = (track(copied, model, 4, groups=each, **QUICK) for each in (None, groups))
+    assert len(alone.moves) > 5 and alone.rows.equals(grouped.rows)
+    # Nobody truly moves. The copies make false moves look certain, unless they are drawn together.
+    assert (alone.moves["confidence"] == 1).sum() >= 3 and grouped.moves["confidence"].max() < 0.95
+    single = track(once, model, 4 / 9, **QUICK)
+    both = grouped.moves.merge(single.moves, on=["unit", "to_period", "from_bloc", "to_bloc"])
+    assert len(both) > 5
+    assert both["confidence_x"].tolist() == pytest.approx(both["confidence_y"].tolist(), abs=0.05)
+    alone, grouped = (track(copied, model, groups=each, **QUICK) for each in (None, groups))
+    single = track(once, model, **QUICK)
+    assert alone.switch_cost < 0.6 * grouped.switch_cost
+    assert grouped.switch_cost == pytest.approx(9 * single.switch_cost, rel=0.2)
+    assert len(grouped.moves) <= 1 < len(alone.moves)
+    assert Tracking.from_dict(grouped.to_dict()).grouped_by == "group"
+
+
+def test_members_are_ranked_as_in_a_fit_also_without_the_data():
+    cells = planted_periods(1, 0, (3, 4), (40, 30), 2)[0][0]
+    tracking = track([cells, cells], Blockmodel((3, 4)), **QUICK)
+    fit = blockfit.score(cells, tracking.model, tracking.rows["1"], tracking.columns["1"])
+    loaded = Tracking.from_dict(json.loads(tracking.to_json()))
+    key = [text.get_text() for text in plots.plot_tracking(loaded).legends[0].texts]
+    for members in map(list, typical_first(fit, 0)):
+        bloc = tracking.rows.loc[members[0], "1"]
+        assert loaded.typical_members(bloc).tolist() == members != sorted(members)
+        assert f": {', '.join(map(str, members[:5]))}\n" in str(loaded)
+        assert key[bloc - 1] == f"Bloc {bloc}: {', '.join(map(str, members[:4]))}"
+
+
+@pytest.mark.parametrize(("periods", "runs_on"), [(2, True), (5, False)])
+def test_each_column_of_movers_begins_with_its_period(periods, runs_on):
+    arrays, _ = planted_periods(1, 0.2, (3, 4), (40, 30), periods)
+    columns = mover_columns(track(arrays, Blockmodel((3, 4)), 1, **QUICK), 6.5, 4)
+    for column in filter(None, columns):
+        assert column[0].head.startswith("Moves into")
+        for above, line in pairwise(column):
+            assert (above == Line()) == line.head.startswith("Moves into")
+    assert columns[1][0].head.endswith("continued") == runs_on
 
 
 def test_the_switch_cost_follows_the_scale_of_the_data():

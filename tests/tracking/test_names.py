@@ -34,6 +34,8 @@ def test_a_new_group_does_not_inherit_a_name(tracking):
     assert shown == pytest.approx(
         tracking.moves.set_index("unit")["confidence"][moves.index].tolist(), abs=0.01
     )
+    assert named.tables()["units"].data.loc["Cuba"].tolist() == ["East", "South"]
+    assert "200 resamples" in named.tables()["moves"].note
     units = named.tables()["units"].cells
     assert "East" not in units["late"].tolist() and "to East" not in str(named)
 

@@ -18,6 +18,7 @@ from blockfit.analysis.tracking.scoring import scores_of
 from blockfit.analysis.tracking.search import JointSearch, Solution
 from blockfit.analysis.tracking.switch_cost import Noise
 from blockfit.analysis.tracking.timeline import Timeline
+from blockfit.analysis.tracking.typical import distances_of
 from blockfit.clock import clock
 from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.checks import drawn, number, threads
@@ -38,6 +39,7 @@ def track(
     switch_cost: float | str = "auto",
     *,
     every: str | None = None,
+    groups: Any = None,
     renamed: Any = None,
     un_states: bool = True,
     seed: int | None = None,
@@ -61,6 +63,9 @@ def track(
         noise alone moves 1 unit in 400 in a step, or fewer if few units move at all.
     every : str, optional
         Cut the records into periods of so many years ("5y") or sessions ("2s").
+    groups : str, Series or dict, optional
+        Columns of a period to draw together, in the resamples behind confidence and the switch
+        cost: an attribute such as "title", or each column's group by label, as in `confidence`.
     renamed : dict, DataFrame or path, optional
         Old labels and their new ones: a mapping, or a table with both on each row.
     un_states : bool, default True
@@ -102,14 +107,14 @@ def track(
     seed, jobs = drawn(seed), threads(jobs)
     effort = DEFAULT_EFFORT if effort is None else number(effort, "effort", 0)
     given_cost = _given_cost(switch_cost)
-    groups = name_groups(renamed) + list(UN_STATES if un_states else ())
+    same_unit = name_groups(renamed) + list(UN_STATES if un_states else ())
     if every is None:
         networks = named_arrays(arrays)
         sources = list(networks.values())
     else:
         sources = [dated_votes(arrays)]
         networks = cut(sources[0], every)
-    started, timeline = clock(), Timeline(networks, model, groups)
+    started, timeline = clock(), Timeline(networks, model, same_unit, groups)
     for reason in timeline.periods[0].problem.idle_options():
         logging.getLogger("blockfit").warning(reason)
     show = show or (lambda _: None)
@@ -126,6 +131,8 @@ def track(
             **_clusters(evidence),
             **_figures(evidence, cost, bounds),
             moves=evidence.table().assign(confidence=confidence),
+            distances=distances_of(evidence),
+            grouped_by=groups if groups is None or isinstance(groups, str) else "group",
             switch_cost=cost,
             cost_from_data=given_cost is None,
             model=model,

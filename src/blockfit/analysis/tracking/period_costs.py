@@ -37,11 +37,15 @@ class PeriodCosts:
     """problem: has a row and a column of missing cells for each cluster besides. They cost nothing
         and can fill any cluster, so its optimum is the period's with empty clusters allowed.
     layers: (layers, rows, columns). options: (blocs, column clusters, options, layers).
+    groups: for each column, the number of the group that it is resampled with.
     """
 
-    def __init__(self, cells: np.ndarray, model: Blockmodel, signed: bool) -> None:
+    def __init__(
+        self, cells: np.ndarray, model: Blockmodel, signed: bool, groups: np.ndarray | None = None
+    ) -> None:
         self.k = cluster_counts(model)
         self.shape = rows, columns = cells.shape
+        self.groups = np.arange(columns) if groups is None else groups
         cells = np.pad(cells, [(0, count) for count in self.k], constant_values=np.nan)
         self.problem = Problem(Network(cells, two_mode=True, signed=signed), model)
         if not self.problem.additive:
@@ -94,13 +98,14 @@ class PeriodCosts:
     def resampled_costs(
         self, voting: Voting, samples: int, random: np.random.Generator, rows: Rows = _ALL
     ) -> np.ndarray:
-        """(samples, rows, blocs): `row_costs` with the columns drawn again, with replacement."""
-        count, batches = self.shape[1], []
-        batch = max(_MOST_DRAWS // count, 1)
+        """(samples, rows, blocs): `row_costs` with the groups drawn again, with replacement."""
+        count, batches = int(self.groups.max()) + 1, []
+        batch = max(_MOST_DRAWS // self.shape[1], 1)
         for done in range(0, samples, batch):
             size = min(batch, samples - done)
             draws = random.integers(count, size=(size, count)) + count * np.arange(size)[:, None]
             times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+            times = times[:, self.groups]
             costs = [times @ self.cell_costs(voting, bloc, rows).T for bloc in range(self.k[0])]
             batches.append(np.stack(costs, axis=2))
         return np.concatenate(batches) + np.where(voting.is_empty, np.inf, 0)

@@ -35,6 +35,8 @@ class TrackingRecord:
     moves : DataFrame
         A row for each change of bloc, with the votes behind it and its `confidence`: the share of
         resamples in which it is made again.
+    distances : array
+        Periods by units: how far each unit is from the means of its bloc; NaN where it is absent.
     criterion : float
         The sum of the periods' criteria, and `switch_cost` for each move.
     lower_bound : float
@@ -47,6 +49,8 @@ class TrackingRecord:
         What a move adds to the criterion.
     cost_from_data : bool
         Whether the switch cost was chosen from the data.
+    grouped_by : str or None
+        What the columns that were resampled together have in common; None if each was drawn alone.
     model : Blockmodel
         The model of every period.
     seed : int
@@ -78,6 +82,7 @@ class TrackingRecord:
     columns: dict[str, pd.Series]
     images: dict[str, Image]
     moves: pd.DataFrame
+    distances: np.ndarray
     criterion: float
     lower_bound: float
     status: str
@@ -97,6 +102,7 @@ class TrackingRecord:
     versions: Mapping[str, str]
     names: Sequence[str] = ()
     later_names: Mapping[str, str] = field(default_factory=dict)
+    grouped_by: str | None = None
     evidence: Evidence | None = None
 
     @property
@@ -213,6 +219,28 @@ class TrackingRecord:
         filled = np.flatnonzero(members.any(1))
         is_new = ~(members[filled[1:]] & members[filled[:-1]]).any(1)
         return [*filled[:1].tolist(), *filled[1:][is_new].tolist()]
+
+    def typical_members(self, bloc: int, periods: slice = slice(None)) -> pd.Index:
+        """List a bloc's members, the most typical first.
+
+        Those who spend the most periods in it come first, in order of their root mean square
+        distance from it in those periods.
+
+        Parameters
+        ----------
+        bloc : int
+            The bloc, from 1.
+        periods : slice, optional
+            The periods, from 0; by default all.
+
+        Returns
+        -------
+        Index
+            The members' labels.
+        """
+        inside = self.blocs[periods] == bloc - 1
+        stays, squares = inside.sum(0), np.where(inside, self.distances[periods] ** 2, 0).sum(0)
+        return self.rows.index[np.lexsort((squares, -stays))[: np.count_nonzero(stays)]]
 
     def unit_number(self, label: Any) -> int:
         """Find a unit's place in `rows`.

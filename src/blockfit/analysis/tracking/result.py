@@ -10,6 +10,7 @@ from blockfit.analysis.tracking.periods import cut, is_path
 from blockfit.analysis.tracking.record import TrackingRecord
 from blockfit.analysis.tracking.scoring import rescored
 from blockfit.analysis.tracking.timeline import Timeline
+from blockfit.analysis.tracking.typical import distances_of
 from blockfit.core.result import Loadable, Part
 from blockfit.core.table import Table
 from blockfit.data.results import find_data
@@ -75,7 +76,8 @@ class Tracking(TrackingRecord, Loadable):
         else:
             periods = dict(zip(self.rows.columns, networks, strict=True))
         timeline = Timeline(periods, self.model, list(map(tuple, self.label_groups)))
-        return self.replace(evidence=rescored(self, timeline))
+        evidence = rescored(self, timeline)
+        return self.replace(evidence=evidence, distances=distances_of(evidence))
 
     def parts(self) -> Iterable[Part]:
         return summary.parts(self)

@@ -39,6 +39,8 @@ def encode(tracking: TrackingRecord) -> dict[str, Any]:
         "k": list(tracking.k),
         "units": tracking.rows.index.tolist(),
         "rows": blocs.T.tolist(),
+        "distances": np.where(tracking.blocs < 0, np.array(None), tracking.distances).T.tolist(),
+        "grouped_by": tracking.grouped_by,
         "bloc_names": list(tracking.names),
         "moves": records(tracking.moves),
         "events": records(tracking.events),
@@ -81,6 +83,8 @@ def _decode(saved: Mapping[str, Any]) -> dict[str, Any]:
     confidence = np.array([move["confidence"] for move in saved["moves"]], float)
     return {name: saved[name] for name in _PLAIN} | {
         "rows": rows,
+        "distances": np.broadcast_to(np.array(saved.get("distances"), float), rows.shape).T,
+        "grouped_by": saved.get("grouped_by"),
         "columns": columns,
         "images": {period["period"]: period["image"] for period in periods},
         "moves": move_table(saved["moves"]).assign(confidence=confidence),

@@ -21,7 +21,7 @@ UNSURE = f"? marks a move that is found again in under {SURE:.0%} of resamples o
 
 def parts(tracking: TrackingRecord) -> Iterator[Part]:
     yield grid(tables.periods(tracking), _opening(tracking))
-    heading = "Blocs, with their size in each period and their steadiest members"
+    heading = "Blocs, with their size in each period and their most typical members"
     yield "\n".join([heading, *_blocs(tracking)])
     if events := list(event_sentences(tracking)):
         yield "\n".join(events)
@@ -39,6 +39,7 @@ def parts(tracking: TrackingRecord) -> Iterator[Part]:
             f"The criterion is {number(tracking.criterion)}: the cost of what breaks each period's "
             f"pattern, and {number(tracking.switch_cost)} ({origin}) for each move.",
             _proof(tracking),
+            *filter(None, [tables.drawn_together(tracking)]),
             f"The random seed was {tracking.seed}.",
             *[f"{moves} gives each move with its confidence."] * bool(len(tracking.moves)),
         ]
@@ -114,18 +115,18 @@ def event_sentences(tracking: TrackingRecord) -> Iterator[str]:
         yield f"In period {period}, {what}."
 
 
-def steadiest(tracking: TrackingRecord, bloc: int, most: int) -> str:
-    """Those who spend the most periods in a bloc, and again after each renewal."""
+def most_typical(tracking: TrackingRecord, bloc: int, most: int) -> str:
+    """A bloc's most typical members, and again after each renewal."""
     texts: list[str] = []
     for start, end in pairwise([*tracking.foundings(bloc), None]):
         since = f"from period {tracking.rows.columns[start]}, " if texts else ""
-        texts.append(since + _steadiest(tracking, bloc, slice(start, end), most))
+        texts.append(since + _most_typical(tracking, bloc, slice(start, end), most))
     return "; ".join(texts) or "nobody"
 
 
-def _steadiest(tracking: TrackingRecord, bloc: int, life: slice, most: int) -> str:
-    periods = pd.Series((tracking.blocs[life] == bloc - 1).sum(0), tracking.rows.index)
-    return listed(periods[periods > 0].sort_values(ascending=False, kind="stable").index, most)
+def _most_typical(tracking: TrackingRecord, bloc: int, life: slice, most: int) -> str:
+    """The rest are not counted, since all who were ever members add up to no period's size."""
+    return listed(tracking.typical_members(bloc, life)[:most])
 
 
 def move_groups(tracking: TrackingRecord) -> Iterator[tuple[str, int, int, pd.DataFrame]]:
@@ -146,7 +147,7 @@ def _blocs(tracking: TrackingRecord) -> Iterator[str]:
         for start, end in pairwise([0, *tracking.foundings(bloc)[1:], len(sizes)]):
             title = bloc_title(tracking, bloc, sizes.index[start])
             own = [str(size) if start <= at < end else "-" for at, size in enumerate(sizes)]
-            members = _steadiest(tracking, bloc, slice(start, end), 5) or "nobody"
+            members = _most_typical(tracking, bloc, slice(start, end), 5) or "nobody"
             yield f"  {title} ({' '.join(own)}): {members}"
 
 

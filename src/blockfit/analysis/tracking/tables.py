@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from blockfit.analysis.tracking.moves import RESAMPLES
 from blockfit.analysis.tracking.record import TrackingRecord
 from blockfit.core.table import Column, Table, table_of
 from blockfit.core.wording import capital, percent
@@ -17,14 +18,25 @@ def named_moves(tracking: TrackingRecord) -> pd.DataFrame:
     return moves
 
 
+def drawn_together(tracking: TrackingRecord) -> str:
+    """A sentence if columns were resampled in groups."""
+    if tracking.grouped_by is None:
+        return ""
+    return (
+        f"In resampling a period, {tracking.nouns.column.many} with the same "
+        f"{tracking.grouped_by} were drawn together."
+    )
+
+
 def moves(tracking: TrackingRecord) -> Table:
     nouns, data = tracking.nouns, named_moves(tracking)
     period = tracking.rows.columns.get_indexer(data["to_period"])
     order = np.lexsort((-data["confidence"], data["to_bloc"], data["from_bloc"], period))
     note = (
-        f"The period is the first in the new bloc. Confidence is the share of resamples of the "
-        f"{nouns.column.many} in which the same move is found again.{_renewals(tracking)}"
-    )
+        f"Each {nouns.row.one} is in its new bloc in the period shown, and was in its old bloc "
+        f"before it. Confidence is the share of {RESAMPLES} resamples of the {nouns.column.many} "
+        f"in which the same move is found again. {drawn_together(tracking)}"
+    ).rstrip() + _renewals(tracking)
     columns: dict[str, Column] = {"unit": capital(nouns.row.one), "to_period": "Period"}
     columns |= {"from_name": "From bloc", "to_name": "To bloc"}
     columns |= {"confidence": ("Confidence", percent)}
@@ -38,7 +50,10 @@ def units(tracking: TrackingRecord) -> Table:
     cells = pd.DataFrame(np.where(blocs >= 0, names, "").T, columns=tracking.rows.columns.tolist())
     cells.insert(0, capital(noun.one), tracking.rows.index.astype(str), allow_duplicates=True)
     note = f"A blank means that it was absent.{_renewals(tracking)}"
-    return Table(f"The bloc of each {noun.one} in each period", note, cells, tracking.rows)
+    data = tracking.rows
+    if tracking.names:
+        data = pd.DataFrame(names.T, data.index, data.columns, "string").mask(blocs.T < 0)
+    return Table(f"The bloc of each {noun.one} in each period", note, cells, data)
 
 
 def periods(tracking: TrackingRecord) -> Table:

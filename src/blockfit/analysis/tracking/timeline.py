@@ -1,11 +1,13 @@
 """The periods side by side, with each unit followed from one to the next."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from blockfit.analysis.comparison.renames import renamings
+from blockfit.analysis.inference.resampling import group_numbers
 from blockfit.analysis.tracking.period_costs import PeriodCosts, cluster_counts
 from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.network import Network
@@ -21,9 +23,16 @@ class Timeline:
     labels: each unit's latest label. renamed: former labels, each with the latest.
     cells, units: for each period, the rows of those present, and which unit each row is.
     present: (periods, units). groups: those of the given groups that these data need.
+    column_groups: the columns that are resampled together, as `group_numbers` takes them.
     """
 
-    def __init__(self, networks: Mapping[str, Network], model: Blockmodel, groups: Groups) -> None:
+    def __init__(
+        self,
+        networks: Mapping[str, Network],
+        model: Blockmodel,
+        groups: Groups,
+        column_groups: Any = None,
+    ) -> None:
         _check(networks, model)
         self.names, self.networks = list(networks), list(networks.values())
         met = {str(label).casefold() for each in self.networks for label in each.row_labels}
@@ -43,7 +52,10 @@ class Timeline:
             present[units] = True
         # A period with no negative tie is read as signed if any other is.
         signed = any(network.signed for network in self.networks)
-        self.periods = [PeriodCosts(cells, model, signed) for cells in self.cells]
+        self.periods = [
+            PeriodCosts(cells, model, signed, _drawn_together(name, networks[name], column_groups))
+            for name, cells in zip(self.names, self.cells, strict=True)
+        ]
 
     def row_of(self, unit: int, period: int) -> int:
         return int(np.flatnonzero(self.units[period] == unit)[0])
@@ -66,6 +78,13 @@ class Timeline:
         self.units.append(np.array([numbers.setdefault(label, len(numbers)) for label in labels]))
         self.cells.append(cells[kept])
         self._former |= {old: numbers[new] for old, new in joined.items()}
+
+
+def _drawn_together(name: str, network: Network, column_groups: Any) -> np.ndarray | None:
+    try:
+        return group_numbers(network, 1, column_groups)
+    except InputError as error:
+        raise InputError(f"Period {name}: {error}") from error
 
 
 def _folded(group: tuple[str, ...]) -> set[str]:

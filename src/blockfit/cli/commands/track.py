@@ -14,6 +14,7 @@ from blockfit.cli.output import (
     series_progress,
     table_files,
 )
+from blockfit.cli.resampling_options import resampling_options
 from blockfit.cli.run_options import add_jobs
 from blockfit.errors import InputError
 
@@ -52,6 +53,8 @@ def register(commands: argparse._SubParsersAction) -> None:
     add_model_options(parser)
     add = parser.add_argument_group("method").add_argument
     add("--seed", type=int, metavar="N", help="drawn and reported if not given")
+    add("--groups", metavar="ATTRIBUTE|FILE",
+        help="columns to draw together: such as title, or a table of label and group")  # fmt: skip
     add_jobs(add)
     add("--effort", type=float, metavar="S", help="counted seconds for a period (default 0.1)")
 
@@ -61,7 +64,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--report", dest="page", metavar="FILE.html", help="write a self-contained report")
     add("--moves", action="append", default=[], metavar="FILE", help="short for --table moves=FILE")
     add_data_options(parser)
-    parser.set_defaults(default_of=parser.get_default)
+    parser.set_defaults(default_of=parser.get_default, resamples=None, row_groups=None)
 
 
 def _switch_cost(text: str) -> float | str:
@@ -91,7 +94,7 @@ def _check_outputs(args: argparse.Namespace, sources: list[dict[str, Any]]) -> N
 
     read = [path for about in sources for path in source_files(about)]
     outputs = args.out, args.plot, args.page, *table_files(args)
-    check_outputs([*args.data, args.renamed, *read], *outputs)
+    check_outputs([*args.data, args.renamed, args.groups, *read], *outputs)
 
 
 def _tracked(args: argparse.Namespace) -> Tracking:
@@ -100,10 +103,23 @@ def _tracked(args: argparse.Namespace) -> Tracking:
     networks = _read(args)
     _check_outputs(args, [network.provenance for network in networks])
     model = model_from(args, networks[0])
-    options = {name: getattr(args, name) for name in _PASSED_ON}
+    options = {name: getattr(args, name) for name in _PASSED_ON} | {
+        "groups": _groups(args, networks)
+    }
     with series_progress() as show:
         arrays = networks[0] if args.every else networks
         return track(arrays, model, args.switch_cost, show=show, **options)
+
+
+def _groups(args: argparse.Namespace, networks: list[Network]) -> Any:
+    """An attribute's name, or from a file the groups of every period's columns."""
+    import pandas as pd
+
+    given: list[Any] = [resampling_options(args, network).get("groups") for network in networks]
+    if not all(isinstance(each, pd.Series) for each in given):
+        return args.groups
+    groups = pd.concat(given)
+    return groups[~groups.index.duplicated()]
 
 
 def _read(args: argparse.Namespace) -> list[Network]:
@@ -138,6 +154,27 @@ def _loaded(args: argparse.Namespace) -> Tracking:
     tracking, data = Tracking.load(args.data[0]), args.data[1:]
     _check_outputs(args, tracking.sources)
     return tracking.with_data(data[0] if len(data) == 1 else data or None)
+
+
+def is_tracking(path: str) -> bool:
+    from blockfit.core.result import read_result
+
+    return read_result(path, lambda saved: "switch_cost" in saved)
+
+
+def saved_tracking(args: argparse.Namespace, out: str, for_fits: dict[str, bool]) -> Tracking:
+    """For a command that also takes a fit. for_fits: its other options, and if each was given."""
+    from blockfit.analysis import Tracking
+    from blockfit.core.files import source_files
+
+    for option, is_given in (for_fits | {"--column-name": bool(args.column_name)}).items():
+        if is_given:
+            raise InputError(f"{option} does not apply to a saved tracking. Leave it out.")
+    tracking = Tracking.load(args.fit)
+    read = [path for about in tracking.sources for path in source_files(about)]
+    check_outputs([args.fit, args.data, *read], out)
+    names = assignments(args.name, "--name")
+    return (tracking.named(names) if names else tracking).with_data(args.data)
 
 
 def _deliver(tracking: Tracking, args: argparse.Namespace) -> None:

@@ -13,19 +13,23 @@ from blockfit.analysis.tracking import summary
 from blockfit.analysis.tracking.record import TrackingRecord
 from blockfit.errors import InputError
 from blockfit.plots import style
-from blockfit.plots.flows import ARROW, LIST_COLUMNS, band_outline, fitted_list, stacked
+from blockfit.plots.arrays import _inches
+from blockfit.plots.flows import band_outline, stacked
 from blockfit.plots.keys import Key, swatch
-from blockfit.plots.lettering import LINE, Line, fitted, name_lines, widest, width_of
-from blockfit.plots.sheet import GAP, MARGIN, SWATCH, Sheet, column_width, every, title_height
+from blockfit.plots.lettering import LINE, fitted, widest, width_of
+from blockfit.plots.sheet import GAP, MARGIN, Sheet, every, title_height
+from blockfit.plots.tracking.mover_list import mover_columns
 
 MOST_PERIODS = 80
 _BAR, _PALE = 0.2, 0.2  # a bar's inches, and the strength of the colour of those who stay
-_KEPT_TOGETHER = 22  # lines of one period that are not broken between columns
+_LEAST_ROOM = 1.2  # inches for the bands and the list together
 _BACKING = {"fc": "white", "ec": "none", "pad": 0.4, "alpha": 0.85}
 _MOST_DESCRIBED = 12  # blocs whose key lists their members
 
 
-def plot_tracking(tracking: TrackingRecord, title: str | None = None) -> Figure:
+def plot_tracking(
+    tracking: TrackingRecord, title: str | None = None, size: tuple[float, float] | None = None
+) -> Figure:
     """Draw a bar for each bloc in each period. Pale bands stay, and strong ones move.
 
     Parameters
@@ -34,6 +38,8 @@ def plot_tracking(tracking: TrackingRecord, title: str | None = None) -> Figure:
         From `blockfit.analysis.track`, with at most 80 periods.
     title : str, optional
         In place of the usual title; "" for none.
+    size : (float, float), optional
+        The width and the height in centimetres. By default it fits a journal's page.
 
     Returns
     -------
@@ -46,20 +52,29 @@ def plot_tracking(tracking: TrackingRecord, title: str | None = None) -> Figure:
     if title is None:
         moves = counted(len(tracking.moves), "move")
         title = f"{counted(blocs, 'bloc')} through {periods} periods, with {moves}"
+    width, height = (style.WIDTH, style.HEIGHT) if size is None else _inches(size)
     names = [fitted(_titles(tracking, bloc)[0], 0.9, bold=True) for bloc in range(blocs)]
     dates = [fitted(name, 0.8, bold=True) for name in tracking.rows.columns]
     half = max(widest(dates, bold=True), _BAR) / 2
     first = MARGIN + max(widest(names, bold=True) + GAP + _BAR / 2, half)
-    places = np.linspace(first, style.WIDTH - MARGIN - half, periods)
+    places = np.linspace(first, width - MARGIN - half, periods)
     step = places[1] - places[0]
     upright = 2 * half + GAP > step
-    top = title_height(title, style.WIDTH) + (2 * half if upright else LINE) + GAP
-    bottom = top + np.clip(0.4 * blocs, 2.7, 4.2)
-    key, key_top = _key(tracking), bottom + LINE + 2 * GAP
-    list_top = key_top + key.height + 2 * GAP
-    movers = fitted_list(lambda most: _movers(tracking, most), style.HEIGHT - MARGIN - list_top)
-    sheet = Sheet(style.WIDTH, list_top + LINE * max(map(len, movers)) + MARGIN)
-    sheet.title(title, style.WIDTH)
+    top = title_height(title, width) + (2 * half if upright else LINE) + GAP
+    key = _key(tracking, width - 2 * MARGIN)
+    between = LINE + 4 * GAP + key.height
+    room = height - top - between - MARGIN
+    if room < _LEAST_ROOM:
+        raise InputError(
+            "This size leaves no room beside the title and the key. Give a larger one."
+        )
+    bands = np.clip(0.4 * blocs, 2.7, 4.2) if size is None else room / 2
+    movers = mover_columns(tracking, width, room - bands)
+    list_height = LINE * max(map(len, movers))
+    bottom = top + (bands if size is None else room - list_height)
+    key_top, list_top = bottom + LINE + 2 * GAP, bottom + between
+    sheet = Sheet(width, list_top + list_height + MARGIN)
+    sheet.title(title, width)
     look: dict[str, Any] = {"ha": "center", "va": "baseline"}
     look = {"rotation": 90, "rotation_mode": "anchor"} if upright else look
     for at in range(0, periods, every(1, step, LINE)):
@@ -86,6 +101,7 @@ def _draw_flows(
 ) -> np.ndarray:
     """Returns the middles of the first period's bars."""
     sizes, room = tracking.sizes.to_numpy().T, span[1] - span[0]
+    right_edge = sheet.figure.get_figwidth() - MARGIN
     scale = 0.72 * room / sizes.sum(1).max()
     heights = scale * sizes
     tops = span[0] + np.array([stacked(each, room) for each in heights])
@@ -106,7 +122,7 @@ def _draw_flows(
         for at, (before, title) in enumerate(pairwise(_titles(tracking, bloc)), 1):
             if title != before:
                 name = fitted(title, min(places[1] - places[0] - GAP, 0.6), bold=True)
-                x = min(places[at], style.WIDTH - MARGIN - width_of(name, bold=True) / 2)
+                x = min(places[at], right_edge - width_of(name, bold=True) / 2)
                 sheet.text(
                     x, tops[at, bloc] - LINE / 2, name, ha="center", weight="bold", bbox=_BACKING
                 )
@@ -124,28 +140,8 @@ def _draw_flows(
     return tops[0] + heights[0] / 2
 
 
-def _movers(tracking: TrackingRecord, most: int) -> list[list[Line]]:
-    """Period by period, each flow with its surest movers in `most` lines, the largest first."""
-    width, dates = column_width(LIST_COLUMNS), tracking.rows.columns.tolist()
-    groups = sorted(summary.move_groups(tracking), key=lambda x: (dates.index(x[0]), -len(x[3])))
-    paragraphs: list[list[Line]] = []
-    for at, (period, old, _, moves) in enumerate(groups):
-        ends = (end.removeprefix("bloc ") for end in summary.way(tracking, moves))
-        names = (fitted(end, 0.36 * width, bold=True) for end in ends)
-        way = f"{ARROW.join(names)} ({len(moves):,})"
-        first, *rest = name_lines(way, summary.marked_movers(moves), width - SWATCH, most)
-        lines = [first._replace(swatch=style.cluster_colour(old - 1))]
-        lines += [line._replace(swatch="none") for line in rest]
-        if not at or period != groups[at - 1][0]:
-            lines.insert(0, Line(fitted(f"Moves into {period}", width, bold=True)))
-        elif len(dates) > LIST_COLUMNS + 1 and len(paragraphs[-1]) + len(lines) <= _KEPT_TOGETHER:
-            lines = paragraphs.pop() + lines
-        paragraphs.append(lines)
-    return paragraphs
-
-
-def _key(tracking: TrackingRecord) -> Key:
-    width, blocs = style.WIDTH - 2 * MARGIN, tracking.k[0]
+def _key(tracking: TrackingRecord, width: float) -> Key:
+    blocs = tracking.k[0]
     texts = [
         ", then ".join(map(style.shortened, dict.fromkeys(_titles(tracking, bloc))))
         for bloc in range(blocs)
@@ -155,9 +151,9 @@ def _key(tracking: TrackingRecord) -> Key:
         "in the colour of the bloc that they leave."
     ]
     if blocs <= _MOST_DESCRIBED:
-        notes.append("Blocs are listed with their steadiest members.")
+        notes.append("Blocs are listed with their most typical members.")
         for bloc, name in enumerate(texts):
-            forms = [f"{name}: {summary.steadiest(tracking, bloc + 1, n)}" for n in (4, 3, 2, 1)]
+            forms = [f"{name}: {summary.most_typical(tracking, bloc + 1, n)}" for n in (4, 3, 2, 1)]
             fitting = (form for form in forms if width_of(form, style.KEY_SIZE) < width - 0.2)
             texts[bloc] = next(fitting, forms[-1])
     if (tracking.moves["confidence"] < summary.SURE).any():

@@ -9,6 +9,7 @@ from blockfit.analysis.tracking import summary
 from blockfit.analysis.tracking.moves import RESAMPLES
 from blockfit.analysis.tracking.result import Tracking
 from blockfit.analysis.tracking.switch_cost import FALSE_OF_FOUND, LEAST_FALSE, MOST_FALSE
+from blockfit.analysis.tracking.tables import drawn_together
 from blockfit.core import finding
 from blockfit.core.nouns import Nouns
 from blockfit.core.wording import number
@@ -53,11 +54,10 @@ def portraits(tracking: Tracking, nouns: Nouns) -> Iterator[Item]:
         if not len(sizes := sizes[sizes > 0]):
             yield Item(heading, "never has a member.")
             continue
-        stays = tracking.rows.iloc[:, life].eq(bloc).sum(axis=1)
-        members = stays[stays > 0].sort_values(ascending=False, kind="stable").index
+        members = tracking.typical_members(bloc, life)[:8]
         last = f", and {sizes.iloc[-1]:,} in period {sizes.index[-1]}" * (len(sizes) > 1)
         size = f"has {nouns.row.counted(sizes.iloc[0])} in period {sizes.index[0]}{last}."
-        yield Item(heading, size, f"Members, from the longest-standing: {series(members, 8)}.")
+        yield Item(heading, size, f"Most typical: {series(members)}.")
 
 
 def changes(tracking: Tracking, nouns: Nouns) -> list[str]:
@@ -129,18 +129,36 @@ def _data(tracking: Tracking, nouns: Nouns) -> Iterator[str]:
         yield f"Across periods, we identified {series(renamed, 8)}."
 
 
+def _switch_cost(tracking: Tracking, nouns: Nouns) -> str:
+    cost, unit = number(tracking.switch_cost), nouns.row.one
+    if not tracking.cost_from_data:
+        return f"We set that cost to {cost}."
+    return (
+        f"We chose that cost, {cost}, so that chance alone would seldom move any {unit}. To "
+        f"measure chance, we fitted each period alone and resampled its {nouns.column.many} to "
+        f"make a series of artificial periods, in which no {unit} truly changes bloc. Starting "
+        f"from the cost of one {nouns.cell.one} that does not fit, we raised the cost until at "
+        f"most 1 {unit} in {1 / MOST_FALSE:,.0f} moved from one artificial period to the next. If "
+        f"such chance moves were still more than 1 for every {1 / FALSE_OF_FOUND:.0f} moves in the "
+        f"real data, we raised it further, until they were not or until only 1 {unit} in "
+        f"{1 / LEAST_FALSE:,.0f} moved."
+    )
+
+
+def _terms(nouns: Nouns, approach: str) -> str:
+    """The words that the model's sentences go on to use."""
+    sign = ", positive or negative according to its value" * (approach == "signed")
+    ties = f" Each {nouns.cell.one} is treated as a tie{sign}."
+    return (
+        f"The {nouns.cell.many} of one bloc on one {nouns.cluster(1).one} of {nouns.column.many} "
+        "form a block." + ties * (nouns.cell.one != "tie")
+    )
+
+
 def methods(tracking: Tracking, nouns: Nouns) -> str:
     names, (blocs, clusters), items = tracking.rows.columns, tracking.k, nouns.column.many
     assert tracking.evidence is not None
     approach = tracking.evidence.timeline.periods[0].problem.relation.approach
-    cost = f"We set that cost to {number(tracking.switch_cost)}."
-    if tracking.cost_from_data:
-        cost = (
-            f"That cost, {number(tracking.switch_cost)}, was the least at which series resampled "
-            f"from single periods had at most {FALSE_OF_FOUND:.0%} of the observed rate of moves, "
-            f"within limits of {LEAST_FALSE:.2%} and {MOST_FALSE:.2%} of the {nouns.row.many} in a "
-            "step."
-        )
     return sentences(
         *_data(tracking, nouns),
         f"We analysed {nouns.row.counted(len(tracking.rows))} and "
@@ -148,14 +166,16 @@ def methods(tracking: Tracking, nouns: Nouns) -> str:
         f"periods, from period {names[0]} to period {names[-1]}, and fitted "
         f"{APPROACHES[approach]} to all periods together.",
         f"The {nouns.row.many} were placed in {counted(blocs, 'bloc')}, and the {items} of each "
-        f"period in {nouns.cluster(1).counted(clusters)}; a cluster could be empty in a period.",
+        f"period in {nouns.cluster(1).counted(clusters)}; any of them could be empty in a period.",
+        _terms(nouns, approach),
         *model_sentences(tracking.model, approach),
         "We minimised the sum of the periods' criteria and of a switch cost for each change of "
         f"bloc, by local search with the random seed {tracking.seed}.",
-        cost,
+        _switch_cost(tracking, nouns),
         f"The solution has {counted(len(tracking.moves), 'move')}.",
         proof(tracking),
         f"A move's confidence is the share of {RESAMPLES} bootstrap samples of the {items} in "
         "which it recurs, with the blocs' patterns held fixed.",
+        drawn_together(tracking),
         software(tracking.versions),
     )
