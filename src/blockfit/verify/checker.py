@@ -24,6 +24,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 FIRST_LINE = b"blockfit certificate 1\n"
+NO_CERTIFICATE = "the file is not a certificate"
 MAX_BYTES, MAX_TEXT_BYTES, MAX_CLUSTERS, MAX_ENTRIES = 2**31, 2**25, 250, 2**26
 # All costs together stay below the first. A few numbers below the second add up in int64.
 MAX_TOTAL, MAX_NUMBER = 2**52, 2**60
@@ -69,6 +70,12 @@ class Verdict(NamedTuple):
         return self.valid
 
     def __str__(self) -> str:
+        if self.reason == NO_CERTIFICATE:
+            return (
+                "This file is not a certificate, so nothing was checked. To get one, fit with\n"
+                "`blockfit fit ... --certificate FILE`. A saved fit is not one, and a tracking has "
+                "none."
+            )
         if not self.valid:
             return f"The certificate is NOT valid: {self.reason}."
         return self.told()
@@ -175,7 +182,8 @@ def require(condition: object, otherwise: str) -> None:
 def read_certificate(path: Path) -> Any:
     require((size := path.stat().st_size) <= MAX_BYTES, "the file is larger than 2 GiB")
     with path.open("rb") as file:
-        require(file.readline(99) == FIRST_LINE, "the file is not a certificate of version 1")
+        require((first := file.readline(99)).startswith(b"blockfit certificate"), NO_CERTIFICATE)
+        require(first == FIRST_LINE, "the file is not a certificate of version 1")
         seal, text = file.readline(99), file.readline(MAX_TEXT_BYTES)
         require(text.endswith(b"\n"), "the file is cut short, or its text is too long")
         arrays = file.read(size)
