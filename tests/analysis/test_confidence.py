@@ -78,7 +78,8 @@ def test_repeated_votes_look_stable_unless_they_are_drawn_together():
         for groups in (None, "title", np.arange(120) // 10, titles["title"][::-1])
     )
     assert by_name.rows.mean() < alone.rows.mean() - 0.08
-    assert "in 12 groups" in by_name.schemes[0]
+    assert by_name.schemes[0].endswith("those with the same title (12 sets)")
+    assert by_list.schemes[0].endswith("those in the same given set (12 sets)")
     assert by_name.rows.equals(by_list.rows) and by_name.rows.equals(by_label.rows)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +32,7 @@ from blockfit.core import finding
 from blockfit.core.checks import drawn, whole, within_limit
 from blockfit.core.fit import Fit
 from blockfit.core.matching import matched_clusters
+from blockfit.core.nouns import Nouns
 from blockfit.core.result import Part, Result, grid
 from blockfit.core.table import Table, table_of
 from blockfit.core.wording import percent, rounded_down
@@ -240,14 +240,14 @@ class Confidence(Result):
             tables[f"{prefix}units"] = table_of(
                 f"How firmly each {units.one} belongs to its {kind.one}",
                 f"Stability is the share of {counted(self.resamples, 'resample')} in which it "
-                f"keeps its {kind.one}. {self._scheme(mode)}",
+                f"keeps its {kind.one}. {self._drawing(mode)}",
                 data.sort_values("stability", kind="stable", ignore_index=True),
                 {"label": unit, "cluster": cluster, "stability": ("Stability", percent)}
                 | {"next": "Next most often in", "next_share": ("Share there", percent)},
             )
             tables[f"{prefix}clusters"] = table_of(
                 f"The stability of the {kind.many}",
-                f"{_JACCARD} From {STABLE_JACCARD} up it counts as stable. {self._scheme(mode)}",
+                f"{_JACCARD} From {STABLE_JACCARD} up it counts as stable. {self._drawing(mode)}",
                 self.clusters(mode).reset_index(),
                 {"cluster": cluster, "size": units.many.capitalize()}
                 | {
@@ -258,16 +258,13 @@ class Confidence(Result):
             )
         return tables
 
-    def _scheme(self, mode: int) -> str:
-        """`schemes` is saved, and so speaks of rows and columns."""
-        other = self.fit.nouns.units[1 - mode]
-        scheme = re.sub(r"\b(row|column)s\b", lambda _: other.many, self.schemes[-mode])
-        return f"Each resample {scheme}."
+    def _drawing(self, mode: int) -> str:
+        return f"Each resample {scheme(self, self.fit.nouns, mode)}."
 
     def parts(self) -> Iterable[Part]:
         tables = self.tables()
         for mode, prefix in enumerate(("", "column-")[: len(self.draws)]):
-            yield grid(tables[f"{prefix}clusters"], f"{self.sentence(mode)} {self._scheme(mode)}")
+            yield grid(tables[f"{prefix}clusters"], f"{self.sentence(mode)} {self._drawing(mode)}")
             if loose := int((self.stability(mode) < FIRM).sum()):
                 caption = f"The least stable {self.fit.nouns.units[mode].many}:"
                 least = grid(tables[f"{prefix}units"], caption)
@@ -370,7 +367,7 @@ def confidence(
     for mode, given in enumerate((groups, row_groups)[: len(problem.modes)]):
         numbers = group_numbers(problem.network, 1 - mode, given)
         resamplers.append(Resampler(problem, mode, seed, numbers))
-        schemes.append(_scheme(fit, mode, numbers, resamplers[-1].halves))
+        schemes.append(_plain_scheme(fit, mode, given, numbers, resamplers[-1].halves))
 
     def refitted(number: int, **options: Any) -> list[np.ndarray]:
         return [resampler(number, **options) for resampler in resamplers]
@@ -387,6 +384,13 @@ def confidence(
         interrupted = True
     draws = [np.array(each) for each in zip(*finished, strict=True)]
     return Confidence(fit, draws, schemes, seed, interrupted)
+
+
+def scheme(confidence: Confidence, nouns: Nouns, mode: int) -> str:
+    """Completes "Each resample ..." in these nouns. `schemes` is saved, and so has plain ones."""
+    count, plain = len(confidence.fit.labels[1 - mode]), ("column", "row")[mode]
+    own = nouns.units[1 - mode].counted(count)
+    return confidence.schemes[-mode].replace(counted(count, plain), own, 1)
 
 
 def together(draws: np.ndarray) -> np.ndarray:
@@ -410,12 +414,15 @@ def _shares(cluster: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return counts / len(draws)
 
 
-def _scheme(fit: Fit, mode: int, groups: np.ndarray | None, halved: bool) -> str:
-    """Completes "Each resample ..."."""
+def _plain_scheme(fit: Fit, mode: int, given: Any, sets: np.ndarray | None, halved: bool) -> str:
+    """It says "sets" for what is drawn together, since a cluster of votes is called a group."""
     if fit.one_mode:
         return "hides the ties of a random half of the pairs"
     what = f"the {counted(len(fit.labels[1 - mode]), fit.mode_nouns[1 - mode])}"
-    what += "" if groups is None else f", in {groups.max() + 1:,} groups"
+    text = f"draws from {what} with replacement"
     if halved:
-        return f"hides a random half of {what}, so that their constraints can be kept"
-    return f"draws from {what}{'' if groups is None else ','} with replacement"
+        text = f"hides a random half of {what}, so that their constraints can be kept"
+    if sets is None:
+        return text
+    alike = f"with the same {given}" if isinstance(given, str) else "in the same given set"
+    return f"{text}, keeping together those {alike} ({sets.max() + 1:,} sets)"

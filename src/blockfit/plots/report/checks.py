@@ -6,19 +6,12 @@ import numpy as np
 
 from blockfit.analysis.diagnostics.judging import Judgement
 from blockfit.analysis.inference.resampling import STABLE_JACCARD
-from blockfit.analysis.inference.stability import FIRM, Confidence
+from blockfit.analysis.inference.stability import FIRM, Confidence, scheme
 from blockfit.analysis.results import counted
 from blockfit.core.wording import capital, number, percent, rounded_down, spelled
 from blockfit.plots.report.phrases import agreeing, sentences, series
 from blockfit.plots.report.subject import Subject
 from blockfit.plots.report.table import Column, Table
-
-
-def scheme(subject: Subject, confidence: Confidence, mode: int) -> str:
-    """Completes "Each resample ..."."""
-    count, plain = len(subject.fit.labels[1 - mode]), ("column", "row")[mode]
-    own = subject.nouns.units[1 - mode].counted(count)
-    return confidence.schemes[mode].replace(counted(count, plain), own)
 
 
 def _stable_clusters(subject: Subject, confidence: Confidence, mode: int) -> str:
@@ -57,7 +50,7 @@ def stability(subject: Subject, confidence: Confidence, named: int = 5) -> str:
         items = 1 - subject.voters
         texts += [
             f"The {subject.cluster_noun(items).many} were checked in the same way, except that "
-            f"each resample {scheme(subject, confidence, items)}.",
+            f"each resample {scheme(confidence, subject.nouns, items)}.",
             _stable_clusters(subject, confidence, items),
         ]
     return sentences(*texts)
@@ -66,12 +59,13 @@ def stability(subject: Subject, confidence: Confidence, named: int = 5) -> str:
 def resampled(subject: Subject, confidence: Confidence | None) -> str:
     if confidence is None:
         return f"Stability was not measured for this page. {_run('confidence')} measures it."
-    noun, drawn = subject.cluster_noun(subject.voters), scheme(subject, confidence, subject.voters)
+    noun = subject.cluster_noun(subject.voters)
+    drawn = scheme(confidence, subject.nouns, subject.voters)
     return sentences(
         f"The model was fitted again to {counted(confidence.resamples, 'resample')} of the data"
         f"{', until that was interrupted' * confidence.interrupted}.",
-        f"Each resample {drawn}, and a {noun.one} is called stable if much the same members come "
-        "back together.",
+        f"Each resample {drawn}. A {noun.one} is called stable if much the same members come back "
+        "together.",
         stability(subject, confidence),
     )
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from blockfit.analysis.diagnostics.judging import Judgement
-from blockfit.analysis.inference.stability import Confidence
+from blockfit.analysis.inference.stability import Confidence, scheme
 from blockfit.analysis.profiling.profiles import profile
 from blockfit.core import finding
 from blockfit.plots.report import checks, opening
@@ -54,7 +54,7 @@ def judged_html(judgement: Judgement, confidence: Confidence | None, title: str 
             for at in subject.modes
         ],
         resampled=[
-            f"{confidence.sentence(at)} Each resample {checks.scheme(subject, confidence, at)}."
+            f"{confidence.sentence(at)} Each resample {scheme(confidence, subject.nouns, at)}."
             for at in subject.modes
             if confidence
         ],

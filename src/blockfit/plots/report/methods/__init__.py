@@ -6,7 +6,7 @@ import numpy as np
 
 from blockfit.analysis.diagnostics.judging import Judgement
 from blockfit.analysis.inference.resampling import STABLE_JACCARD
-from blockfit.analysis.inference.stability import Confidence
+from blockfit.analysis.inference.stability import Confidence, scheme
 from blockfit.analysis.results import counted
 from blockfit.core.blockmodel import Blockmodel
 from blockfit.core.constraints import NONE, Constraints
@@ -119,7 +119,7 @@ def _stability(subject: Subject, confidence: Confidence) -> Iterator[str]:
     yield (
         "To measure stability, we refitted the model to "
         f"{counted(confidence.resamples, 'resample')} with the seed {confidence.seed}. "
-        f"Each resample {checks.scheme(subject, confidence, subject.voters)}. "
+        f"Each resample {scheme(confidence, subject.nouns, subject.voters)}. "
         f"We call a {noun} stable if its mean Jaccard index with the most similar {noun} of each "
         f"resample is at least {STABLE_JACCARD}."
     )
