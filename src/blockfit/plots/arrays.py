@@ -265,7 +265,11 @@ class _Panel:
             head = with_size(name, len(members), 0.7 * width, style.LEAST_SIZE, bold=True)
             first = known["title"].iloc[members[0]] if "title" in known else None
             if isinstance(first, str) and first.strip():
-                text = f"such as {fit.labels[1][members[0]]}, {first}"
+                label = str(fit.labels[1][members[0]])
+                if "id" in known:  # which tells apart the roll calls on one resolution
+                    number = known["id"].iloc[members[0]]
+                    label = label.replace(f" [{number}]", f" (roll call {number})")
+                text = f"such as {label}, {first}"
                 room = width - width_of(f"{head} ", bold=True)
                 lines.append(Line(head, fitted(text, room, keep_end=False)))
             else:

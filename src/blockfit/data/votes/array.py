@@ -25,6 +25,7 @@ from blockfit.errors import InputError
 
 ALL = slice(None)
 _PRESIDENT_IDS = (99_850, 99_949)  # Voteview's block of ids, for want of a members file
+_CUT_LENGTHS = (59, 60)  # some of Voeten's titles stop at 60 characters, the last maybe a space
 _PARTIES = {"100": "D", "200": "R", "328": "I"}
 Dropped = dict[str, list[str]]
 
@@ -182,6 +183,10 @@ def _titled(items: pd.DataFrame) -> pd.DataFrame:
     if "description" not in items:
         return items
     short = items.get("title", items["description"])
+    # A cut title is marked and not completed, so that the same roll calls go on sharing it.
+    pairs = zip(short.str.casefold(), items["description"].str.casefold(), strict=True)
+    cut = {a for a, b in pairs if len(a) in _CUT_LENGTHS and b != a and b.startswith(a)}
+    short = short.mask(short.str.casefold().isin(cut), short + "…")
     return items.assign(title=short.mask(short == "", items["description"]))
 
 
