@@ -171,7 +171,8 @@ class Sweep(Result):
             ("k", "row_clusters"), kinds[0].many.capitalize()
         )
         columns |= {"column_clusters": kinds[1].many.capitalize(), "criterion": "Criterion"}
-        columns |= {"lower_bound": "Lower bound", "status": "Proved best"}
+        if self._has_bounds:
+            columns |= {"lower_bound": "Lower bound", "status": "Proved best"}
         columns |= {"partitions": "Equally good partitions", "description_length": ("Bits", ",.1f")}
         columns["held_out_error"] = "Held-out error", ".1%"
         for noun, kind in zip(_MODES, kinds, strict=True):
@@ -180,6 +181,10 @@ class Sweep(Result):
         title = f"Fits with different numbers of {kinds[0].many}"
         table = table_of(title, " ".join(self._notes()), shown, columns | {"mark": ""})
         return {"fits": table._replace(data=data, keys=len(first.mode_nouns))}
+
+    @property
+    def _has_bounds(self) -> bool:
+        return any(fit.lower_bound > 0 or fit.status == "optimal" for fit in self.fits)
 
     def _notes(self) -> tuple[str, str]:
         """On the figures of the fits, and on the evidence for each."""
@@ -195,14 +200,19 @@ class Sweep(Result):
                 "find again least well, from 0 to 1; it is measured only where the choice needs it."
             )
         cost = "The criterion is the cost of what breaks the pattern."
-        return f"{cost} No partition is below the lower bound.", evidence
+        if self._has_bounds:
+            return f"{cost} No partition is below the lower bound.", evidence
+        return f"{cost} Each is the least that was found, and none is proved best.", evidence
 
     def parts(self) -> Iterable[Part]:
         table = self.tables()["fits"]  # in two halves, since it is too wide for a terminal
         k, cut = table.keys, list(table.cells).index("Bits")
         halves = range(cut), [*range(k), *range(cut, table.cells.shape[1])]
-        for columns, note in zip(halves, self._notes(), strict=True):
-            yield grid(table._replace(cells=table.cells.iloc[:, list(columns)]), note)
+        criteria, evidence = (
+            grid(table._replace(cells=table.cells.iloc[:, list(columns)]), note)
+            for columns, note in zip(halves, self._notes(), strict=True)
+        )
+        yield evidence
         if self.interrupted:
             yield "Interrupted: these are the fits so far."
         reason = self.reason
@@ -216,6 +226,7 @@ class Sweep(Result):
                 "This sweep did not measure stability. On real votes the description goes on "
                 "shortening long after the clusters have ceased to be stable."
             )
+        yield criteria
         yield f"The method was {self.fits[0].method}, and the random seed {self.fits[0].seed}."
 
     def fields(self) -> dict[str, Any]:
