@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from blockfit.cli import commands
 from blockfit.cli.interrupts import interrupts
@@ -21,6 +21,21 @@ from blockfit.errors import InputError
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Each command refuses what it does not know, so that the message names its own help."""
+        known, unknown = super().parse_known_args(args, namespace)
+        if unknown:
+            from blockfit.cli.commands.votes import selects_votes
+
+            if option := next(filter(selects_votes, (x.split("=")[0] for x in unknown)), None):
+                self.exit(
+                    2,
+                    f"{self.prog}: {option} is an option of `blockfit votes`. Write a table with "
+                    f"`blockfit votes SOURCE {option} ... --out FILE`, and give that file here.\n",
+                )
+            self.error(f"unrecognized arguments: {' '.join(unknown)}")
+        return known, unknown
 
 
 class _Version(argparse.Action):

@@ -73,6 +73,17 @@ def _share(text: str) -> float:
         raise argparse.ArgumentTypeError(f"{text!r} is not a share such as 0.25 or 25%") from None
 
 
+def selects_votes(option: str) -> bool:
+    """Whether this command has the option for choosing votes, and not for reading or writing."""
+    from dataclasses import fields
+
+    from blockfit.data.votes.options import VoteOptions
+
+    register(commands := argparse.ArgumentParser().add_subparsers())
+    action = commands.choices["votes"]._option_string_actions.get(option)
+    return action is not None and action.dest in {each.name for each in fields(VoteOptions)}
+
+
 def run(args: argparse.Namespace) -> None:
     from dataclasses import fields
 
