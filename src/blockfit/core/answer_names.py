@@ -24,6 +24,17 @@ def value_names(provenance: Mapping[str, Any]) -> dict[float, str]:
     }
 
 
+def answer_words(provenance: Mapping[str, Any], name: str) -> str:
+    """A categorical fit's answer, such as "no/abstain" or "-1", as a reader would say it."""
+    if "answers" in provenance:
+        return name
+    if name not in known_answers(provenance).values():
+        by_number = {f"{value:z.15g}": text for value, text in value_names(provenance).items()}
+        return by_number.get(name, name)
+    words = _IN_PROSE | own_words(provenance)
+    return " or ".join(words.get(vote, vote) for vote in name.split("/"))
+
+
 def own_words(provenance: Mapping[str, Any]) -> dict[str, str]:
     """What a body says for yes and no: a justice votes with the majority, or dissents."""
     return provenance.get("nouns", {}).get("answers", {})

@@ -10,6 +10,7 @@ import numpy as np
 
 from blockfit.analysis.comparison.comparing import joined
 from blockfit.analysis.diagnostics.cell_costs import SLAB_CELLS, CellCosts
+from blockfit.core.answer_names import answer_words
 from blockfit.core.cells import layer_sums
 from blockfit.core.fit import Fit
 from blockfit.core.partition import Partition
@@ -37,11 +38,6 @@ class Picture(NamedTuple):
     key: list[tuple[str, str]]
     notes: list[str]
     signs: np.ndarray | None = None
-
-
-def answer_name(name: str) -> str:
-    """A categorical fit's answer in words."""
-    return name.replace("/", " or ") if name != "abstain" else "abstained"
 
 
 def vote_picture(charges: CellCosts, most: tuple[int, int]) -> Picture | None:
@@ -119,7 +115,8 @@ def categorical_picture(fit: Fit, most: tuple[int, int]) -> Picture:
     unseen = counts.sum(2, keepdims=True) == 0
     names = list(relation.answers.names)
     shades = [*_categorical_shades(names), _AWAY]
-    names = [*map(answer_name, names), "missing" + " or loop" * relation.one_mode]
+    names = [answer_words(fit.provenance, name) for name in names]
+    names.append("missing" + " or loop" * relation.one_mode)
     return _picture(axes, np.concatenate([kinds, unseen, 0 * unseen], 2), names, shades)
 
 

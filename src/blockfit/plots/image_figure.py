@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from blockfit.analysis.fits import with_data
+from blockfit.core.answer_names import answer_words
 from blockfit.core.fit import Fit
 from blockfit.core.summary import block_figures
 from blockfit.core.wording import capital
 from blockfit.data.cast import type_names
 from blockfit.plots import style
-from blockfit.plots.answers import answer_name
 from blockfit.plots.images import block_looks
 from blockfit.plots.keys import Key, swatch
 from blockfit.plots.lettering import fitted, widest
@@ -92,7 +92,7 @@ def plot_image(fit: Fit, data: Any = None, *, title: str | None = None) -> Figur
 def _type_words(fit: Fit) -> np.ndarray:
     words = _TYPES | type_names(fit.provenance)
     if fit.approach == "categorical":
-        words = {name: answer_name(name) for row in fit.types for name in row if name != "dnc"}
+        words = {name: answer_words(fit.provenance, name) for row in fit.types for name in row}
         words["dnc"] = _TYPES["dnc"]
     return np.array([[capital(words.get(name, name)) for name in row] for row in fit.types])
 

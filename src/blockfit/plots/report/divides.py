@@ -84,7 +84,7 @@ def _contrast(subject: Subject, blocks: list[tuple[int, int]]) -> str:
         here, there = (
             "the model asks nothing"
             if (answer := fit.types[row][column]) == "dnc"
-            else f"{percent(tables['densities'][row, column])} are “{answer}”"
+            else f"{percent(tables['densities'][row, column])} are “{subject.type_names[answer]}”"
             for row, column in blocks
         )
         return f"Of the {cells} {a}, {here}; of those {b}, {there}."

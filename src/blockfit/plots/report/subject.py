@@ -7,7 +7,7 @@ import numpy as np
 
 from blockfit.analysis.diagnostics.cell_costs import CellCosts
 from blockfit.core import finding, screen
-from blockfit.core.answer_names import type_names
+from blockfit.core.answer_names import answer_words, type_names
 from blockfit.core.blocktypes import HOMOGENEITY
 from blockfit.core.fit import Fit
 from blockfit.core.nouns import Noun, transposed, vote_nouns
@@ -105,7 +105,8 @@ class Subject:
         """What each block type of the fit asks for, in a few words."""
         used = sorted(set(np.ravel(self.fit.types).tolist()))
         if self.fit.approach == "categorical":
-            return {name: TYPES[name].name if name == "dnc" else name for name in used}
+            about = self.fit.provenance
+            return {x: TYPES[x].name if x == "dnc" else answer_words(about, x) for x in used}
         names = {name: each.name for name, each in TYPES.items()} | self.signs
         if self.fit.approach in HOMOGENEITY:
             names |= {"nul": "values near 0", "com": "values that are alike"}
