@@ -116,7 +116,9 @@ class Matrix:
         aside = self.columns[: inside[0]] + self.columns[inside[-1] + 1 :]
         if aside:
             names = ", ".join(map(self.table.column_name, aside))
-            self.table.notes.append(f"Kept column {names}, which has no values, as an attribute.")
+            self.table.notes.append(
+                f"Kept column {names} as an attribute of the rows, not as data to fit."
+            )
         self.attributes += aside
         self.columns = self.columns[inside[0] : inside[-1] + 1]
 
