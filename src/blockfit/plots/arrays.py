@@ -126,7 +126,7 @@ def headline(fit: Fit) -> str:
 def _figure(shown: list[tuple[Fit, str]], labels: str, size: tuple[float, float] | None) -> Figure:
     if labels not in LABEL_CHOICES:
         raise InputError(f"labels must be one of {', '.join(LABEL_CHOICES)}, not {labels!r}.")
-    width, height = (style.WIDTH, style.HEIGHT) if size is None else _inches(size)
+    width, height = (style.WIDTH, style.HEIGHT) if size is None else page_inches(size)
     across = min(len(shown), max(int(width / LEAST_PANEL), 1))
     step = width / across
     room = step - GUTTER * (across > 1), max(height / -(-len(shown) // across), LEAST_PANEL)
@@ -140,7 +140,7 @@ def _figure(shown: list[tuple[Fit, str]], labels: str, size: tuple[float, float]
     return sheet.figure
 
 
-def _inches(size: Any) -> list[float]:
+def page_inches(size: Any) -> list[float]:
     if np.shape(size) != (2,):
         raise InputError(f"size must be a width and a height in centimetres, not {size!r}.")
     sides = [number(side, "size", 0) for side in size]

@@ -13,7 +13,7 @@ from blockfit.analysis.tracking import summary
 from blockfit.analysis.tracking.record import TrackingRecord
 from blockfit.errors import InputError
 from blockfit.plots import style
-from blockfit.plots.arrays import _inches
+from blockfit.plots.arrays import page_inches
 from blockfit.plots.flows import band_outline, stacked
 from blockfit.plots.keys import Key, swatch
 from blockfit.plots.lettering import LINE, fitted, widest, width_of
@@ -52,7 +52,7 @@ def plot_tracking(
     if title is None:
         moves = counted(len(tracking.moves), "move")
         title = f"{counted(blocs, 'bloc')} through {periods} periods, with {moves}"
-    width, height = (style.WIDTH, style.HEIGHT) if size is None else _inches(size)
+    width, height = (style.WIDTH, style.HEIGHT) if size is None else page_inches(size)
     names = [fitted(_titles(tracking, bloc)[0], 0.9, bold=True) for bloc in range(blocs)]
     dates = [fitted(name, 0.8, bold=True) for name in tracking.rows.columns]
     half = max(widest(dates, bold=True), _BAR) / 2
