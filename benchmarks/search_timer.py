@@ -10,18 +10,21 @@ import time
 
 import blockfit
 
-SEEDS, EFFORT = 11, 1
+# The median of eleven seeds is noisy, so a case that is quick gets more.
+FEWEST_SEEDS, MOST_SEEDS, QUICK_SECONDS, EFFORT = 11, 101, 0.5, 1
 
 
 def median_time(network, model, target):
     """(processor seconds, whether that search reached the target). Misses rank last."""
     blockfit.fit(network, model, "search", effort=0, jobs=1)  # compiles
-    runs = []
-    while len(runs) < SEEDS and sum(missed for missed, _ in runs) <= SEEDS // 2:
+    runs, seeds = [], FEWEST_SEEDS
+    while len(runs) < seeds and sum(missed for missed, _ in runs) <= seeds // 2:
         began, limits = time.process_time(), {"target": target, "effort": EFFORT, "jobs": 1}
         fit = blockfit.fit(network, model, "search", seed=len(runs), **limits)
         runs.append((bool(fit.criterion > target), time.process_time() - began))
-    missed, seconds = sorted(runs)[SEEDS // 2]
+        if len(runs) == FEWEST_SEEDS and sum(seconds for _, seconds in runs) < QUICK_SECONDS:
+            seeds = MOST_SEEDS
+    missed, seconds = sorted(runs)[seeds // 2]
     return seconds, not missed
 
 

@@ -85,7 +85,7 @@ class Network:
         self.values = _own_copy(values)
         self.shape: tuple[int, int] = self.values.shape
         self._is_sparse = sparse.issparse(self.values)
-        self._stored_count = self.stored.size
+        self._stored_shape = self.stored.shape
         self.row_labels = _labels(row_labels, self.shape[0], "row")
         self.column_labels = _labels(column_labels, self.shape[1], "column")
         self.lowest = float(np.fmin.reduce(self.stored, axis=None, initial=0.0))
@@ -123,7 +123,12 @@ class Network:
     @property
     def stored_count(self) -> int:
         """The number of cells in `stored`."""
-        return self._stored_count
+        return math.prod(self._stored_shape)
+
+    @property
+    def stored_shape(self) -> tuple[int, ...]:
+        """The shape of `stored`."""
+        return self._stored_shape
 
     @property
     def is_sparse(self) -> bool:

@@ -144,7 +144,7 @@ class Relation:
         """1 for a cell that is not missing."""
         network = self.network
         if network.missing is None:
-            return Layer(1, network.shaped(np.zeros(network.stored.shape, np.int8)))
+            return Layer(1, network.shaped(np.zeros(network.stored_shape, np.int8)))
         return Layer(1, network.shaped(-network.missing.view(np.int8)))
 
     def sides(self, mode: Mode) -> list[int]:

@@ -108,6 +108,7 @@ def split(content: bytes, name: str, separator: str, first_line: int = 1) -> Tab
                 null_values=[],  # the usual list takes 7 kB for each column
             ),
         )
+    pa.default_memory_pool().release_unused()  # the parser's buffers
     others = [_fields(line, separator) for line in uneven.values()]
     chunks = [chunk for column in even.columns for chunk in column.chunks]
     flat, texts = encode([*chunks, pa.array([cell for row in others for cell in row], pa.string())])

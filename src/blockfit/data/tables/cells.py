@@ -213,9 +213,9 @@ def weights_in(
 
 
 def _compact(numbers: np.ndarray) -> np.ndarray:
-    """Signs need half the memory, which matters while a Network makes its own copy."""
+    """Signs need a quarter of the memory, which matters while a Network makes its own copy."""
     are_signs = np.isin(np.nan_to_num(numbers), (-1, 0, 1)).all()
-    return numbers.astype(np.float32) if are_signs else numbers
+    return numbers.astype(np.float16) if are_signs else numbers
 
 
 def empty_dashes(table: Table, columns: Sequence[int], codes: Codes, cells: Cells) -> list[int]:
