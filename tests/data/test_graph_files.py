@@ -184,3 +184,9 @@ def test_models(saved):
 def test_broken_models(body, message, saved):
     with pytest.raises(InputError, match=message):
         read_model(saved("*MODEL m\n" + body, "a.mdl"), COURT)
+
+
+def test_codes_apply_to_a_sparse_list_of_ties(tmp_path):
+    (path := tmp_path / "ties.net").write_text("*Vertices 3\n*Arcs\n1 2 1\n2 3 2\n")
+    network = read(path, codes="1=yes,2=no")
+    assert network.is_sparse and network.dense().tolist() == [[0, 1, 0], [0, 0, -1], [0, 0, 0]]

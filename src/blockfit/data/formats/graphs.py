@@ -172,5 +172,5 @@ def recoded(network: Network, options: ReadOptions, name: str) -> Network:
     weights = weights_in(table, [0], options, list(map(str, network.row_labels)))
     if network.is_sparse and "0" in parse_codes(options.codes).stated:
         raise InputError(f"--codes cannot give 0 a meaning in {name}, which lists only its ties.")
-    cells = network.shaped(weights.values[at.reshape(network.stored.shape), 0])
+    cells = network.shaped(weights.values[at.reshape(network.stored.shape), 0].astype(float))
     return network.replace(values=cells, signed=weights.signed, provenance=weights.provenance)

@@ -182,7 +182,7 @@ def _decimal_mark(
 
 
 class Weights(NamedTuple):
-    values: np.ndarray  # rows x the chosen columns
+    values: np.ndarray  # rows x the chosen columns; signs are float16, which scipy cannot hold
     signed: bool
     provenance: dict[str, Any]
     cast: np.ndarray | None = None  # each cell's Vote, if the cells are votes
