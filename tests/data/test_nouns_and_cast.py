@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import blockfit
+from blockfit.core.answer_names import type_names
 from blockfit.core.nouns import Noun, nouns_of
 from blockfit.data import as_network
-from blockfit.data.cast import cell_answers, type_names
+from blockfit.data.cast import cell_answers
 
 VOTES = pd.DataFrame(
     [["yes", "no", "abstain"], ["absent", "abstain", "yes"]], ["Ada", "Bo"], ["a", "b", "c"]

@@ -1,14 +1,12 @@
-"""What cells and block types stand for, in words: each vote as it was cast, where that is known."""
+"""What cells stand for, in words: each vote as it was cast, where that is known."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from blockfit.core.answer_names import own_words, type_names, value_names
+from blockfit.core.answer_names import own_words, value_names
 from blockfit.core.network import Network
 from blockfit.data.coding import Vote
-
-__all__ = ["AS_CAST", "Answer", "CellAnswers", "cell_answers", "type_names", "value_names"]
 
 AS_CAST = {
     Vote.YES: "yes",

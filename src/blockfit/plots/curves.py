@@ -12,9 +12,9 @@ from blockfit.analysis.inference.permutation import PermutationTest
 from blockfit.analysis.inference.resampling import STABLE_JACCARD
 from blockfit.analysis.selection.alphas import AlphaPath
 from blockfit.analysis.selection.sweeps import Sweep
+from blockfit.core.answer_names import type_names
 from blockfit.core.blockmodel import k_text
 from blockfit.core.fit import Fit
-from blockfit.data.cast import type_names
 from blockfit.errors import InputError
 from blockfit.plots import style
 from blockfit.plots.keys import drawn_entries, key_below

@@ -7,11 +7,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from blockfit.analysis.fits import with_data
-from blockfit.core.answer_names import answer_words
+from blockfit.core.answer_names import answer_words, type_names
 from blockfit.core.fit import Fit
 from blockfit.core.summary import block_figures
 from blockfit.core.wording import capital
-from blockfit.data.cast import type_names
 from blockfit.plots import style
 from blockfit.plots.images import block_looks
 from blockfit.plots.keys import Key, swatch

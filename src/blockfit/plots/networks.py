@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 
 from blockfit.analysis.diagnostics.cell_costs import CellCosts, Cells
 from blockfit.analysis.fits import with_data
+from blockfit.core.answer_names import type_names
 from blockfit.core.fit import Fit
 from blockfit.core.typical import typical_order
 from blockfit.core.wording import capital
-from blockfit.data.cast import type_names
 from blockfit.errors import InputError
 from blockfit.plots import style
 from blockfit.plots.arrays import headline

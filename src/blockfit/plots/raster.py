@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from blockfit.analysis.diagnostics.cell_costs import CellCosts
+from blockfit.core.answer_names import type_names
 from blockfit.core.fit import Fit
 from blockfit.core.relation import Relation
 from blockfit.core.rescoring import problem_for
 from blockfit.core.typical import typical_order
-from blockfit.data.cast import type_names
 from blockfit.plots import style
 
 # In a binned picture, this share of the inked bins is paler than its ties.

@@ -137,7 +137,7 @@ def _weights(graph: Graph, options: ReadOptions) -> tuple[np.ndarray, bool]:
             return column.to_numpy(float), False
         table = from_frame(graph.name, column.to_frame(key))
         weights = weights_in(table, [0], options, [])
-        return weights.values[:, 0].astype(float), weights.signed
+        return weights.values[:, 0], weights.signed
 
     ones = np.ones(len(graph.ends))
     if not len(ones):
@@ -172,5 +172,5 @@ def recoded(network: Network, options: ReadOptions, name: str) -> Network:
     weights = weights_in(table, [0], options, list(map(str, network.row_labels)))
     if network.is_sparse and "0" in parse_codes(options.codes).stated:
         raise InputError(f"--codes cannot give 0 a meaning in {name}, which lists only its ties.")
-    cells = network.shaped(weights.values[at.reshape(network.stored.shape), 0].astype(float))
+    cells = network.shaped(weights.values[at.reshape(network.stored.shape), 0])
     return network.replace(values=cells, signed=weights.signed, provenance=weights.provenance)

@@ -182,7 +182,7 @@ def _decimal_mark(
 
 
 class Weights(NamedTuple):
-    values: np.ndarray  # rows x the chosen columns; signs are float16, which scipy cannot hold
+    values: np.ndarray  # rows x the chosen columns
     signed: bool
     provenance: dict[str, Any]
     cast: np.ndarray | None = None  # each cell's Vote, if the cells are votes
@@ -200,22 +200,27 @@ def weights_in(
         _refuse_vote_codes(table, columns, numbers, codes)
     is_vote[empty_dashes(table, columns, codes, Cells(votes, numbers))] = False
     if not is_vote.any():
-        return Weights(_compact(numbers)[block], False, {})
+        return Weights(_looked_up(numbers, block), False, {})
     coding = parse_coding(options.coding, codes.scheme, voters, options.legacy)
     numbers[is_vote] = coding.weights()[votes[is_vote]]
     worth_saying = options.coding is not None or (votes > Vote.NO).any()
     about: dict[str, Any] = {"coding": str(coding)} if worth_saying else {}
     words = {key_of(text) for text in table.text(np.flatnonzero(is_vote))}
     if words & _SIGNS or not np.isnan(numbers[~is_vote]).all():
-        return Weights(_compact(numbers)[block], True, about)
+        return Weights(_looked_up(numbers, block), True, about)
     about["nouns"] = vote_nouns(*UN_NOUNS) if is_general_assembly(voters) else vote_nouns()
-    return Weights(_compact(numbers)[block], True, about, (votes * is_vote).astype(np.int8)[block])
+    return Weights(
+        _looked_up(numbers, block), True, about, (votes * is_vote).astype(np.int8)[block]
+    )
 
 
-def _compact(numbers: np.ndarray) -> np.ndarray:
-    """Signs need a quarter of the memory, which matters while a Network makes its own copy."""
-    are_signs = np.isin(np.nan_to_num(numbers), (-1, 0, 1)).all()
-    return numbers.astype(np.float16) if are_signs else numbers
+def _looked_up(numbers: np.ndarray, block: np.ndarray) -> np.ndarray:
+    """A matrix of signs takes a quarter of the memory while a Network makes its own copy.
+
+    A single column stays as it is, since it may go to scipy, which cannot hold float16.
+    """
+    is_narrow = block.shape[1] > 1 and np.isin(np.nan_to_num(numbers), (-1, 0, 1)).all()
+    return (numbers.astype(np.float16) if is_narrow else numbers)[block]
 
 
 def empty_dashes(table: Table, columns: Sequence[int], codes: Codes, cells: Cells) -> list[int]:

@@ -51,7 +51,7 @@ def long_network(table: Table, classifier: Classifier, options: ReadOptions) -> 
         ends, row_labels = units_in(table, [start, end], options)
         rows, columns, column_labels = ends[::2], ends[1::2], row_labels
     weights = _weights(table, classifier, options, (start, end), row_labels)
-    ties = Ties(rows, columns, weights.values[:, 0].astype(float), table.lines)
+    ties = Ties(rows, columns, weights.values[:, 0], table.lines)
     if not two_mode:
         ties = ties.mirrored(options.undirected or _marked_undirected(table))
     names = Listing(table.name, row_labels, column_labels, table.row_word)
