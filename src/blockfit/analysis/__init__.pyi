@@ -16,7 +16,7 @@ from .refining import dissent as dissent
 from .refining import refine as refine
 from .selection.alphas import AlphaPath as AlphaPath
 from .selection.alphas import alpha_path as alpha_path
-from .selection.sweeps import Sweep as Sweep
+from .selection.sweep_result import Sweep as Sweep
 from .selection.sweeps import sweep as sweep
 from .tracking.entry import track as track
 from .tracking.result import Tracking as Tracking

@@ -11,7 +11,7 @@ from blockfit.analysis.diagnostics.judging import Judgement
 from blockfit.analysis.inference.permutation import PermutationTest
 from blockfit.analysis.inference.resampling import STABLE_JACCARD
 from blockfit.analysis.selection.alphas import AlphaPath
-from blockfit.analysis.selection.sweeps import Sweep
+from blockfit.analysis.selection.sweep_result import Sweep
 from blockfit.core.answer_names import type_names
 from blockfit.core.blockmodel import k_text
 from blockfit.core.fit import Fit
